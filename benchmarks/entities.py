@@ -87,7 +87,7 @@ def by_content() -> None:
     block.exit_initialization_mode()
     tracemalloc.start()
     for step in range(1000):
-        block.arrivals += 1000
+        block.entrance.arrivals += 1000
         block.do_step(step, 1)
     print(f"\nA million entities in EntityDelay take {tracemalloc.get_traced_memory()[0] / 1e6:.0f} bytes each.")
     tracemalloc.stop()

@@ -28,6 +28,7 @@ if __name__ == "__main__":
         "memory": steps.memory,
         "simpy": entities.throughput,
         "entities": entities.by_content,
+        "omsimulator": systems.against_omsimulator,
         "ssp": systems.against_fmpy,
         "masters": systems.by_size,
         "scaling": scaling.tenfold,

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from harness import SCRATCH, fastest, heading, row, seconds
 
-from fmu_components.cosim.table import parse_table
+from fmu_components import System, simulate
 from fmu_components.kernels.expression import Expression
-from fmu_components.packaging.files import unpack, write_file, zipped
+from fmu_components.packaging.archives import unpack, write_file, zipped
 from fmu_components.packaging.registry import find_block
+from fmu_components.systems.table import parse_table
 
 
 def one_step(name: str, step: float = 1.0, **values: Any) -> Callable[[], object]:
@@ -24,6 +26,28 @@ def one_step(name: str, step: float = 1.0, **values: Any) -> Callable[[], object
         return block
 
     return run
+
+
+def overlapping(count: int) -> Callable[[], object]:
+    times = np.arange(count + 1.0)
+    columns = [times, np.where(times < count, 1 + times % 7, 0), 2 * count - times + times / count]
+    table = np.rec.fromarrays(columns, names=["time", "inflow", "u"])
+    values = {"hasConstantDelayTime": False}
+    return partial(simulate, "PureDelay", values, input=table, stop_time=2 * count + 3, step_size=1, record=["load"])
+
+
+def loop(delays: list[float], steps: int, master: str) -> Callable[[], object]:
+    """A stock that is drained by its own delayed loads."""
+    names = [f"d{index}" for index in range(len(delays))]
+    components = {
+        name: {"block": "DelayFixed", "parameters": {"hasConstantDelayTime": False, "u_delayTime": delay}}
+        for name, delay in zip(names, delays)
+    }
+    components["x"] = {"block": "Stock", "parameters": {"initialValue": 1}}
+    components["drain"] = {"block": "Formula", "parameters": {"expression": f"({' + '.join(names)}) / 4 + sin(time)"}}
+    connections = [f"x.load -> {name}.u" for name in names] + [f"{name}.y -> drain.{name}" for name in names]
+    system = System(components, [*connections, "drain.y -> x.outflow"], record=["x.load"], tolerance=0.02)
+    return partial(simulate, system, stop_time=steps / 10, step_size=0.1, master=master)
 
 
 def archive(megabytes: int) -> Callable[[], object]:
@@ -42,6 +66,9 @@ CASES: dict[str, tuple[int, Callable[[int], Callable[[], object]]]] = {
         10_000,
         lambda n: partial(parse_table, "time;u\n" + "".join(f"{k};{k},5\n" for k in range(n))),
     ),
+    "parcels that leave at once": (2000, overlapping),
+    "steps of a loop with the delays 1, √2 and π": (2000, lambda n: loop([1, 2**0.5, np.pi], n, "jacobi")),
+    "steps of a loop with a variable delay, adaptive": (2000, lambda n: loop([1.5], n, "adaptive")),
     "MB in an archive": (10, archive),
 }
 

@@ -48,7 +48,7 @@ def against_peers(peers: list[Path]) -> None:
         if abs(own.in_c(5000)[3] / other.in_c(5000)[3] - 1) > 0.1:
             raise RuntimeError(f"{peer} holds another load than PureDelay, so it does other work")
         a, b = fastest(partial(per_step, own), partial(per_step, other, 10_000))
-        row(f"C host, step {step}, µs; BSL", a, b, faster(a, b, 40 if step <= FINE else 3))
+        row(f"C host, step {step}, µs; BSL", a, b, faster(a, b, 40 if step <= FINE else 4))
         if step > FINE:
             a, b = fastest(partial(own.in_fmpy, 20_000), partial(other.in_fmpy, 20_000))
             row(f"FMPy loop, step {step}, µs; BSL", a, b, faster(a, b, 1.5))

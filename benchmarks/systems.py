@@ -1,5 +1,7 @@
 """Our masters against FMPy's SSP runner, and the command line."""
 
+import json
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -47,11 +49,57 @@ def against_fmpy() -> None:
         row(label, a, b, faster(a, b, 3))
 
 
+def _system_file(source: str, delays: list[float], steps: int) -> Path:
+    """Ten PureDelays in a row, fed by a formula or, with none, by the last of them."""
+    names = [f"d{index}" for index in range(len(delays))]
+    connections = [f"{a}.outflow -> {b}.inflow" for a, b in pairwise(names)]
+    connections.append("source.y -> d0.inflow" if source else f"{names[-1]}.outflow -> d0.inflow")
+    lines = [f"stop_time = {steps / 16}", "step_size = 0.0625", f"connections = {json.dumps(connections)}"]
+    lines += [f'components.source = {{ block = "Formula", parameters.expression = "{source}" }}'] * bool(source)
+    for index, (name, delay) in enumerate(zip(names, delays)):
+        parameters = f"{{ delayTime = {delay}, initialValue = {1 + index % 2} }}"
+        lines.append(f'components.{name} = {{ block = "PureDelay", parameters = {parameters} }}')
+    (SCRATCH / "chain.toml").write_text("\n".join(lines))
+    return SCRATCH / "chain.toml"
+
+
+def against_omsimulator() -> None:
+    title = "10 PureDelays, 100,000 steps, seconds from the command line"
+    heading(title, "flow", "delays", "`run`, one column to CSV", "OMSimulator, no result file", "result")
+    if not shutil.which("OMSimulator"):
+        return row("", "", "", "", "not run: OMSimulator is not on PATH")
+    calls = ('importFile("chain.ssp")', 'setResultFile("model", "")', 'instantiate("model")', 'initialize("model")')
+    (SCRATCH / "chain.lua").write_text(" ".join(f"oms_{call}" for call in (*calls, 'simulate("model")')))
+    ours = [
+        Path(sys.executable).with_name("fmu-components"),
+        "run",
+        "chain.toml",
+        "--record",
+        "d9.outflow",
+        "-o",
+        "out.csv",
+    ]
+    whole, odd = [1.0] * 10, [round(1 + 0.37 * index, 2) for index in range(10)]
+    for flow, source, kind, delays in (
+        ("a ring, a jump every 16 steps", "", "whole steps", whole),
+        ("a ring, with jumps", "", "odd", odd),
+        ("a sine", "5 + 4 * sin(time)", "whole steps", whole),
+        ("a sine", "5 + 4 * sin(time)", "odd", odd),
+    ):
+        export(_system_file(source, delays, 100_000), SCRATCH / "chain.ssp")
+        commands = (
+            partial(subprocess.run, words, check=True, capture_output=True, cwd=SCRATCH)
+            for words in (ours, ["OMSimulator", "chain.lua"])
+        )
+        a, b = fastest(*(partial(seconds, command) for command in commands), repeats=3)
+        row(flow, kind, a, b, faster(a, b, 1.5))
+
+
 def by_size() -> None:
     heading("Masters, µs per component and step", "components", "jacobi", "gauss-seidel", "adaptive")
     for count in (2, 10, 100, 500):
         costs = []
-        for master, work in (("jacobi", 300_000), ("gauss-seidel", 300_000), ("adaptive", 10_000)):
+        for master, work in (("jacobi", 300_000), ("gauss-seidel", 300_000), ("adaptive", 300_000)):
             steps = max(4, work // count)
             short, long = (partial(simulate, chain(count, length), master=master) for length in (1, 1 + steps))
             a, b = fastest(partial(seconds, short), partial(seconds, long), repeats=2)

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import ziglang
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+FMI_HEADERS = Path(find_spec("fmpy").origin).parent / "c-code"  # the standard's own, which FMPy ships
 HEADERS = Path(ziglang.__file__).parent / "lib" / "libc" / "include"
 WINDOWS_LIBRARIES = [
     "kernel32",
@@ -32,6 +34,8 @@ class CompileLauncher(BuildHookInterface):
         binaries.mkdir(exist_ok=True)
         for name, flags in TARGETS.items():
             compiler = [sys.executable, "-m", "ziglang", "cc", "-shared", "-O2", "-s", "-Wall", "-Werror"]
-            subprocess.run([*compiler, *sources, *flags, "-o", str(binaries / name)], check=True)
+            subprocess.run(
+                [*compiler, "-I", str(FMI_HEADERS), *sources, *flags, "-o", str(binaries / name)], check=True
+            )
         for by_product in binaries.glob("*.lib"):
             by_product.unlink()

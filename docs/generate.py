@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from fmu_components import simulate
 from fmu_components.packaging.documentation import as_markdown
-from fmu_components.packaging.registry import installed_blocks
+from fmu_components.packaging.registry import make_component
 
 HERE = Path(__file__).parent
 MATERIAL = ("PureDelay", "Conveyor", "SimpleConveyor", "DelayN")
@@ -20,15 +20,14 @@ DELAY = np.where(TIMES < 6, 4, np.where(TIMES < 10, 2, 5))
 
 
 def reference() -> str:
-    blocks = installed_blocks()
-    names = (*MATERIAL, *SIGNAL, *ENTITY)
+    names = (*MATERIAL, *SIGNAL, "Formula", "Stock", *ENTITY)
     head = [
         "# Blocks",
         "`python docs/generate.py` writes this page from the declarations. `fmu-components info BLOCK` shows the same,"
         " and with `--set` also the variables that build-time values add.",
         " · ".join(f"[{name}](#{name.lower()})" for name in names),
     ]
-    return "\n\n".join([*head, *(as_markdown(blocks[name]()) for name in names)]) + "\n"
+    return "\n\n".join([*head, *(as_markdown(make_component(name)) for name in names)]) + "\n"
 
 
 def answer(name: str) -> tuple[np.ndarray, np.ndarray]:

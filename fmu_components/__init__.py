@@ -7,23 +7,23 @@ __version__ = "0.1.0"
 __all__ = ["InputError", "SimulationError", "System", "build", "export", "load", "simulate", "sweep"]
 
 if TYPE_CHECKING:
-    from .cosim.files import load
-    from .cosim.simulation import simulate
-    from .cosim.ssp import export
-    from .cosim.sweeps import sweep
-    from .cosim.system import System
-    from .kernels.errors import InputError, SimulationError
+    from .core.errors import InputError, SimulationError
     from .packaging.builder import build
+    from .systems.simulation import simulate
+    from .systems.ssp.writer import export
+    from .systems.sweeps import sweep
+    from .systems.system import System
+    from .systems.system_file import load
 
 _HOMES = {
-    "InputError": ".kernels.errors",
-    "SimulationError": ".kernels.errors",
-    "System": ".cosim.system",
+    "InputError": ".core.errors",
+    "SimulationError": ".core.errors",
+    "System": ".systems.system",
     "build": ".packaging.builder",
-    "export": ".cosim.ssp",
-    "load": ".cosim.files",
-    "simulate": ".cosim.simulation",
-    "sweep": ".cosim.sweeps",
+    "export": ".systems.ssp.writer",
+    "load": ".systems.system_file",
+    "simulate": ".systems.simulation",
+    "sweep": ".systems.sweeps",
 }
 
 

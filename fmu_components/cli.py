@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from . import __version__
-from .kernels.errors import InputError, SimulationError
+from .core.errors import InputError, SimulationError
 
 _TARGET = "a system file, an .ssp, an .fmu, a block's name or its .py file"
 
@@ -43,6 +43,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--interpolate", action="store_true", default=None, help="join the table's rows linearly")
     for name in ("start-time", "stop-time", "step-size"):
         parser.add_argument(f"--{name}", type=float, metavar="TIME")
+    parser.add_argument("--output-interval", type=float, metavar="TIME", help="write even rows, and no others")
     parser.add_argument("--master", help="jacobi (the default), gauss-seidel or adaptive")
     parser.add_argument("--tolerance", type=float, help="for the adaptive master")
     parser.add_argument(
@@ -75,6 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--name", help="the FMU's name; by default the block's")
     _add_assignments(build, "--set", "NAME=VALUE", "a start value or a build-time setting")
     build.add_argument("--standalone", action="store_true", help="put Python inside the FMU")
+    build.add_argument(
+        "--include", action="append", default=[], metavar="PATH", help="a data file or folder that the block reads"
+    )
 
     run = command("run", "systems:run_system", "simulate a system, an FMU or a block")
     _add_system_options(run)

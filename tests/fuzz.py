@@ -6,7 +6,9 @@ A target may only refuse its input with an InputError. Make a test of any input 
 import json
 import sys
 import tempfile
+import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -15,11 +17,12 @@ import atheris
 with atheris.instrument_imports(include=["fmu_components"]):
     from fmu_components.blocks.entity_service import EntityService
     from fmu_components.blocks.pure_delay import PureDelay
-    from fmu_components.cosim.files import parse_system
-    from fmu_components.cosim.table import parse_table
-    from fmu_components.kernels.errors import InputError
+    from fmu_components.core.errors import InputError
     from fmu_components.kernels.expression import Expression
-    from fmu_components.slave import state
+    from fmu_components.packaging.registry import make_component
+    from fmu_components.slave import state_bytes
+    from fmu_components.systems.system_file import parse_system
+    from fmu_components.systems.table import parse_table
 
 ROOT = Path(__file__).parent.parent
 
@@ -36,16 +39,15 @@ def expression(text):
     parsed.compile("x", names, attributes, Random(1), is_time=False)([0.0] * len(attributes))
 
 
-def saved_state(text):
+def saved_state(version, text):
     # With the right checksum, or nothing would get past it.
-    data = b"%s1 %s %s" % (state.MAGIC, state._checksum(text.encode()), text.encode())
-    PureDelay()._set_fmu_state(state.from_bytes(data))
+    data = b"%s%d %08x %s" % (state_bytes.MAGIC, version, zlib.crc32(text.encode()), text.encode())
+    component = make_component(PureDelay, {"nOutflows": 2})
+    component.restore(state_bytes.from_bytes(data, component.keeper))
 
 
-def sample_state():
-    block = running(PureDelay({"inflow": 2, "initialValue": 1}))
-    block.do_step(0, 0.5)
-    return json.dumps(block._get_fmu_state())
+def sample_state(version):
+    return json.loads((ROOT / "tests" / "states" / f"PureDelay-{version}.json").read_text())["state"].split(" ", 4)[4]
 
 
 def history(text):
@@ -59,7 +61,7 @@ def records(text):
 TARGETS = {
     "expression": (expression, ["a * entity.size + uniform(1, b) if time > 2 ^ 3 else max(-1, round(x), 1e9 // 3)"]),
     "table": (parse_table, ["A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n", 'time,u\n0,"1"\n1e3,true\n']),
-    "state": (saved_state, [sample_state()]),
+    **{f"state-{version}": (partial(saved_state, version), [sample_state(version)]) for version in (1, 2)},
     "system": (
         lambda text: parse_system(text, Path()),
         [path.read_text() for path in ROOT.glob("examples/*/system.toml")],

@@ -24,6 +24,7 @@ EXAMPLES = ROOT / "examples"
 TANK = str(EXAMPLES / "plugin" / "tank_block.py")
 CASES = json.loads((ROOT / "tests" / "reference" / "cases.json").read_text())
 FREE, FIXED_VALUE, STEADY_STATE = 1, 2, 3
+AUTO, HELD, CONTINUOUS = 1, 2, 3
 
 _scratch = TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
@@ -68,6 +69,10 @@ def reference(case):
     return CASES[case]["block"], parameters, inputs[:-1], expected
 
 
+def block(name, **parameters):
+    return {"block": name, "parameters": parameters}
+
+
 def table(**columns):
     columns = {name.replace("__", "."): values for name, values in columns.items()}
     return np.array(list(zip(*columns.values())), dtype=[(name, float) for name in columns])
@@ -103,7 +108,7 @@ def c_host_arguments(path, folder=None):
     """For benchmarks/host.c: 100 steps of a PureDelay with an inflow of 2, which print the outflow and the load."""
     model = unpacked(path)
     folder = folder or model.folder
-    at = {name: variable.valueReference for name, variable in model.variables.items()}
+    at = {name: variable.valueReference for name, variable in model.details.items()}
     library = folder / "binaries" / "linux64" / f"{model.description.coSimulation.modelIdentifier}.so"
     ports = [f"R{at['inflow']}=2", f"?{at['outflow']}", f"?{at['load']}"]
     return [library, (folder / "resources").as_uri(), model.description.guid, 0, 100, 0.125, *ports]

@@ -8,18 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support import EXAMPLES, ROOT, TANK, fmu, modelica_plant, table
+from support import EXAMPLES, ROOT, TANK, block, fmu, modelica_plant, table
 
 from fmu_components import InputError, SimulationError, System, simulate
 from fmu_components.conformance.hosts import execute
-from fmu_components.cosim.system import MASTERS
+from fmu_components.engine.masters import MASTERS
 
 every_master = pytest.mark.parametrize("master", MASTERS)
 FAULTY = str(ROOT / "tests" / "blocks" / "faulty.py")
-
-
-def block(name, **parameters):
-    return {"block": name, "parameters": parameters}
 
 
 def at(result, name, time):
@@ -218,7 +214,7 @@ def test_bad_system_files(text, message, tmp_path):
 def test_steps_land_on_table_rows_and_events():
     components = {"a": block("PureDelay"), "s": block("EntitySource", interarrivalTime="0.7")}
     result = simulate(System(components, stop_time=2, step_size=1, input=table(time=[0.25], a__inflow=[4])))
-    assert np.unique(result["time"].round(8)) == approx([0, 0.25, 0.7, 1, 1.4, 2])
+    assert np.unique(result["time"].round(8)) == approx([0, 0.25, 0.7, 1, 1.25, 1.4, 2])
     assert at(result, "a.cumulativeInflow", 2) == 7
 
 

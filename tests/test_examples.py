@@ -1,4 +1,5 @@
 import sys
+from itertools import pairwise
 
 import numpy as np
 from pytest import approx
@@ -13,11 +14,13 @@ def example(name, values=None):
 
 
 def test_the_shipping_delay_causes_the_bullwhip_effect():
-    names = ("shop.demand", "shop.orders", "wholesaler.orders")
-    slow, fast = example("supply_chain"), example("supply_chain", {"truck.delayTime": 0.25, "ship.delayTime": 0.25})
-    swings = [np.ptp(slow[name]) for name in names]
-    assert swings[2] > 2 * swings[1] > 4 * swings[0]
-    assert np.ptp(fast["wholesaler.orders"]) < 1.4 * swings[0]
+    echelons = ("shop", "wholesaler", "distributor", "factory")
+    slow, fast = example("supply_chain"), example("supply_chain", {f"to_{name}.delayTime": 0.25 for name in echelons})
+    swings = [np.ptp(slow[name]) for name in ("demand.y", *(f"{name}_orders.y" for name in echelons))]
+    assert all(after > 1.3 * before for before, after in pairwise(swings))
+    assert np.ptp(fast["factory_orders.y"]) < swings[1]
+    # The shop alone: its stock falls at 2 for one delay time, and it orders a quarter of the gap on top of the demand.
+    assert np.interp(9, slow["time"], slow["shop_orders.y"]) == approx(12 + 2 * 4 / 4)
 
 
 def test_overtaking():
@@ -39,7 +42,11 @@ def test_packets():
 
 def test_district_heating():
     result = example("district_heating")
-    assert result["time"][result["pipe.y"] == 90][0] == 4200 + 600 / 0.5
+    front = np.flatnonzero(result["main.y"] > 80)[0]
+    assert result["time"][front] == approx(4200 + 600 / 0.5)
+    assert result["main.y"][front] == approx(10 + 80 * np.exp(-3600 / 40000))
+    assert result["junction.y"][front] == approx((15 * result["main.y"][front] + 10 * 80) / 25)
+    assert result["time"][front + np.argmax(result["branch.y"][front:] > 75)] == approx(5400 + 500 / 0.625)
 
 
 def test_the_fmpy_script(tmp_path):

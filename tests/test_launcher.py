@@ -3,7 +3,9 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
+import fmpy
 import pytest
 from support import ROOT, c_host, c_host_arguments, fmu, python, require_libpython
 
@@ -79,8 +81,8 @@ def test_the_process_survives(scenario, tmp_path):
 
 def test_fmus_of_different_versions_each_run_their_own_code(tmp_path):
     shutil.copytree(ROOT / "fmu_components", tmp_path / "other" / "fmu_components")
-    kernel = tmp_path / "other" / "fmu_components" / "kernels" / "pipelines.py"
-    kernel.write_text(kernel.read_text().replace("self.outflow = outflow", "self.outflow = 10 * outflow"))
+    kernel = tmp_path / "other" / "fmu_components" / "kernels" / "material" / "outlet.py"
+    kernel.write_text(kernel.read_text().replace("self.shown = self.outflow", "self.shown = 10 * self.outflow"))
     execute([sys.executable, "-m", "fmu_components", "build", "PureDelay"], tmp_path / "other")
     code = PRELUDE + "print(*(outflow(fmu=Path(name)) for name in sys.argv[1:] * 2))"
     assert python(code, tmp_path, fmu("PureDelay"), tmp_path / "other" / "PureDelay.fmu") == "2.0 20.0 2.0 20.0\n"
@@ -154,7 +156,20 @@ def test_random_calls_under_the_sanitizers(tmp_path):
     require_libpython()
     flags = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     sources = sorted((ROOT / "fmu_components" / "packaging" / "launcher").glob("*.c"))
-    execute([program("gcc"), *flags, "-shared", "-fPIC", *sources, "-o", "launcher.so"], tmp_path)
+    execute(
+        [
+            program("gcc"),
+            *flags,
+            "-shared",
+            "-fPIC",
+            "-I",
+            Path(fmpy.__file__).parent / "c-code",
+            *sources,
+            "-o",
+            "launcher.so",
+        ],
+        tmp_path,
+    )
     execute(["gcc", *flags, ROOT / "tests" / "abuser.c", "-o", "abuser", "-ldl", "-lpthread"], tmp_path)
     environment = {"ASAN_OPTIONS": "detect_leaks=0", "LC_ALL": "C.UTF-8", "PATH": os.environ["PATH"]}
     for block in ("PureDelay", "PlugFlow", "EntityService"):

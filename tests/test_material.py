@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.linalg import expm
 from scipy.special import gammainc
-from support import CASES, FREE, STEADY_STATE, c_host, c_host_arguments, fmu, reference, refusal, series, started
+from support import CASES, FREE, HELD, STEADY_STATE, c_host, c_host_arguments, fmu, reference, refusal, series, started
 
 from fmu_components.conformance.driver import Driver, unpacked
 from fmu_components.conformance.hosts import HOSTS, Experiment, execute
@@ -64,7 +64,7 @@ def test_a_growing_delay_leaves_a_gap():
 @given(STEPS, st.sampled_from([0.0, -7.3, 1.7e9]), st.randoms(use_true_random=False))
 def test_pure_delay_against_a_list_of_parcels_with_rollbacks(steps, start, random):
     parcels, time, entered = [(0, 2, Fraction(3, 2))], 0, 0
-    with started("PureDelay", start, hasConstantDelayTime=False, u=2, initialValue=3) as block:
+    with started("PureDelay", start, hasConstantDelayTime=False, delayTimeChanges=HELD, u=2, initialValue=3) as block:
         for step, rate, delay in steps:
             if random.random() < 0.3:
                 saved = block.save()
@@ -85,7 +85,7 @@ def test_pure_delay_against_a_list_of_parcels_with_rollbacks(steps, start, rando
 @given(STEPS)
 def test_conveyor_against_a_list_of_parcels(steps):
     belt, parcels, time, acting = [], [], 0, 2
-    with started("Conveyor", hasConstantDelayTime=False, u=2) as block:
+    with started("Conveyor", hasConstantDelayTime=False, delayTimeChanges=HELD, u=2) as block:
         for step, rate, delay in steps:
             block.step(float(step), {"inflow": float(rate), "u": float(delay)})
             belt.append((time, step, rate))
@@ -163,7 +163,7 @@ def test_material_is_conserved_and_the_load_is_never_negative(name, steps, perio
 @pytest.mark.parametrize("name", ["PureDelay", "Conveyor"])
 @given(st.lists(st.tuples(st.floats(0, 9), st.floats(0, 3)), min_size=1, max_size=30))
 def test_a_neighbour_at_a_fixed_step_gets_all_that_entered(name, rows):
-    with started(name, hasConstantDelayTime=False, u=1) as block:
+    with started(name, hasConstantDelayTime=False, delayTimeChanges=HELD, u=1) as block:
         held = series(block, "outflow", 0.3, [{"inflow": rate, "u": delay} for rate, delay in rows + [(0, 1)] * 12])
     assert fsum(held) == approx(fsum(rate for rate, _ in rows))
 
@@ -187,7 +187,7 @@ def test_round_off_does_not_move_a_front(name, start, clock, step, count):
 
 def test_a_front_and_the_totals_are_exact_after_ten_million_steps(tmp_path):
     path, steps = fmu("PureDelay", delayTime=0.3), 10_000_000
-    at = {name: variable.valueReference for name, variable in unpacked(path).variables.items()}
+    at = {name: variable.valueReference for name, variable in unpacked(path).details.items()}
     ports = [f"~{at['inflow']}=1:2", *(f"?{at[name]}" for name in ("outflow", "load", "cumulativeOutflow"))]
     printed = execute([c_host(), *c_host_arguments(path)[:4], steps, 0.1, *ports], tmp_path)
     inflow = 1.5 + 0.5 * np.sin(2 * np.pi * 0.1 * (np.arange(steps) % 1_000_003) / 50)  # as in host.c

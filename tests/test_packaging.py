@@ -32,7 +32,7 @@ def test_values_and_the_name_are_baked_in(tmp_path):
     values = ("delayTime=0.30000000000000004", "init=steadystate", "inflow=10", "strict=False")
     command("build", "--name", "Shipping", "--set", *values, "PureDelay", folder=tmp_path)
     model = unpacked(tmp_path / "Shipping.fmu")
-    assert [model.variable(name).start for name in ("delayTime", "init", "strict")] == [
+    assert [model.details[name].start for name in ("delayTime", "init", "strict")] == [
         "0.30000000000000004",
         "3",
         "false",
@@ -77,9 +77,10 @@ def test_an_interrupted_build_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_runs_share_the_cache_and_a_killed_one_breaks_nothing(tmp_path):
     environment = {**os.environ, "FMU_COMPONENTS_CACHE": str(tmp_path)}
-    killer = "import os, fmu_components as f; os.replace = lambda *_: os.kill(os.getpid(), 9); f.simulate('PureDelay')"
+    killer = "import os, fmu_components as f; os.replace = lambda *_: os.kill(os.getpid(), 9); f.export('DelayN', 'x')"
     assert subprocess.run([sys.executable, "-c", killer], env=environment).returncode == -9
-    words = [sys.executable, "-m", "fmu_components", "run", "PureDelay", "--set", "inflow=1"]
+    script = "import sys, fmu_components as f; print(f.export('DelayN', sys.argv[1]).read_bytes())"
+    words = [sys.executable, "-c", script, tmp_path / "out.ssp"]
     runs = [subprocess.Popen(words, env=environment, stdout=subprocess.PIPE) for _ in range(5)]
     assert len({run.communicate()[0] for run in runs}) == 1 and not any(run.returncode for run in runs)
     assert len(list(tmp_path.glob("*.fmu"))) == 1

@@ -132,3 +132,43 @@ def test_a_steady_pipe_has_its_transit_time_from_the_start(velocity):
         size = len(block.save())
         series(block, "y", 1e-4, [{}] * 1000)
         assert len(block.save()) < size + 200
+
+
+@given(
+    st.lists(
+        st.tuples(st.floats(0.05, 2), st.sampled_from([-1.5, 0, 0.3, 2]), st.floats(0, 90)), min_size=1, max_size=12
+    )
+)
+def test_a_pipe_loses_heat_by_its_age_and_hands_on_the_true_mean(steps):
+    with (
+        started("PlugFlow", ambient=10, coolingTime=3, initialValue=50) as cooled,
+        started("PlugFlow", initialValue=50) as plain,
+    ):
+        for step, velocity, value in steps:
+            inputs = {"velocity": velocity, "u": value, "u_reverse": value}
+            cooled.set({**inputs, "coupling.lookAhead": step})
+            end = "y" if velocity >= 0 else "y_reverse"
+            mean, samples = cooled[f"coupling.next.{end}"], series(cooled, end, step / 400, [{}] * 400)
+            assert mean == approx(np.trapezoid(samples) / 400, abs=0.7)
+            series(plain, end, step / 400, [inputs] * 400)
+            if velocity:
+                assert cooled[end] == approx(10 + (plain[end] - 10) * np.exp(-plain["residenceTime"] / 3))
+
+
+@pytest.mark.parametrize(
+    "name", ["PureDelay", "Conveyor", "SimpleConveyor", "DelayFixed", "DelayInformation", "PlugFlow"]
+)
+@given(st.lists(st.tuples(TENTHS.filter(bool), st.sampled_from([0, 0, 3, 7])), min_size=1, max_size=12))
+def test_every_block_tells_when_its_output_next_jumps(name, steps):
+    value, output = ("inflow", "outflow") if "Conveyor" in name or name == "PureDelay" else ("u", "y")
+    with started(name, 100.0, initialValue=2, **{"length" if name == "PlugFlow" else "delayTime": 2.01}) as block:
+        for step, rate in steps:
+            block.step(float(step), {value: rate})
+        for _ in range(len(steps) + 2):
+            before, due = block[output], block["timeOfNextEvent"]
+            assert series(block, output, (min(due, 1e4) - block.time) / 5, [{}] * 4) == [before] * 5
+            if due == 1e60:
+                break
+            block.step(due - block.time)
+            assert block[output] != before
+        assert (due, before) == (1e60, rate)

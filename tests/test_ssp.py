@@ -40,7 +40,7 @@ def test_omsimulator_agrees_on_a_loop_with_a_modelica_plant(tmp_path):
     }
     connections = ["plant.x -> sensor.u", "sensor.y -> plant.measured", "plant.x -> pipe.inflow"]
     system = System(components, connections, stop_time=5, step_size=0.1, initial={"store.outflow": 4})
-    ours, names = simulate(system), ["plant.x", "sensor.y", "pipe.outflow", "store.load"]
+    ours, names = simulate(system, conserve=False), ["plant.x", "sensor.y", "pipe.outflow", "store.load"]
     assert in_omsimulator(system, tmp_path, ours["time"], names) == {
         name: approx(ours[name], abs=1e-9) for name in names
     }

@@ -131,7 +131,7 @@ def test_its_python_serves_other_fmus_after_its_folder_is_gone(tmp_path):
 @pytest.mark.parametrize("python", pythons())
 def test_inside_a_host_that_runs_another_python(python, tmp_path):
     library, uri, guid, *_ = c_host_arguments(standalone(sys.executable))
-    load = unpacked(standalone(sys.executable)).variable("maxDelayTime").valueReference
+    load = unpacked(standalone(sys.executable)).details["maxDelayTime"].valueReference
     script = f"""from ctypes import *
 fmu = CDLL({str(library)!r}); fmu.fmi2Instantiate.restype = c_void_p
 c, value = c_void_p(fmu.fmi2Instantiate(b"a", 1, b{guid!r}, b{uri!r}, None, 0, 0)), c_double()

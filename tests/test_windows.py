@@ -84,7 +84,7 @@ def test_a_c_host_finds_python_without_path(wine):
     try:
         assert wine.host(path) == ["2", "2"]
         with pytest.raises(HostError, match=r"host: delayTime = -1\.0: use at least 0"):
-            wine.host(path, f"R{unpacked(path).variable('delayTime').valueReference}=-1")
+            wine.host(path, f"R{unpacked(path).details['delayTime'].valueReference}=-1")
     finally:
         wine.run("reg", "delete", key, "/f")
 

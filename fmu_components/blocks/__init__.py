@@ -1,1 +1,1 @@
-"""The built-in blocks, one per file, and the bases that they share."""
+"""The built-in blocks, one per file."""

@@ -1,15 +1,25 @@
-from ._signal import RecordedSignal
+from ..slave import Block, part
+from .parts.delay_time import CONSTANT, FollowedDelayTime, delay_input
+from .parts.recorded_signal import RecordedSignal
 
 
-class DelayFixed(RecordedSignal):
+class DelayFixed(Block, tag="DelayFixed", fields=""):
     """Dead time: y(t) = u(t − D).
 
     With a constant delay it keeps that much history. With a variable one it keeps history back to maxDelayTime,
     so set that in long runs.
     """
 
+    delay = part(FollowedDelayTime, 1.0, delayTime=CONSTANT, requested=delay_input("u_delayTime"))
+    signal = part(RecordedSignal, delay)
+
+    def start(self) -> None:
+        self.signal.start()
+
     def step(self, dt: float) -> None:
-        now, recording = self.elapsed, self.recording
-        recording.record(self.u, now)
-        self.y = recording.at(now - self.delay(), self.tolerance)
-        recording.forget(now - (self.delayTime if self.hasConstantDelayTime else self.maxDelayTime))
+        delay, recording = self.delay, self.signal.recording
+        self.signal.step(dt)
+        recording.forget(recording.now - (delay.delayTime if delay.hasConstantDelayTime else delay.maxDelayTime))
+
+    def sampling_step(self) -> float:
+        return self.delay.sampling_step()

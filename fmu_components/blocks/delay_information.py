@@ -1,21 +1,26 @@
-from ._signal import RecordedSignal
+from ..slave import Block, part
+from .parts.delay_time import CONSTANT, FollowedDelayTime, delay_input
+from .parts.recorded_signal import RecordedSignal
 
 
-class DelayInformation(RecordedSignal):
+class DelayInformation(Block, tag="DelayInformation", fields=""):
     """Dead time that never goes back to older information.
 
-    While a growing delay points further into the past than the output has already been, the output holds.
+    y(t) = u(s), where s is the highest that t − D has been. So while a growing delay points further into the past than
+    the output has already been, the output holds.
     """
 
+    delay = part(FollowedDelayTime, 1.0, delayTime=CONSTANT, requested=delay_input("u_delayTime"))
+    signal = part(RecordedSignal, delay)
+
     def start(self) -> None:
-        super().start()
-        self.newest = -self.first_delay()
+        self.signal.start()
+        self.signal.earliest = -self.delay.current()
 
     def step(self, dt: float) -> None:
-        recording = self.recording
-        recording.record(self.u, self.elapsed)
-        looked_up = self.elapsed - self.delay()
-        if looked_up >= self.newest - self.tolerance:
-            self.newest = newest = looked_up if looked_up > self.newest else self.newest
-            self.y = recording.at(newest, self.tolerance)
-            recording.forget(newest)
+        signal = self.signal
+        signal.earliest = signal.step(dt)
+        signal.recording.forget(signal.earliest)
+
+    def sampling_step(self) -> float:
+        return self.delay.sampling_step()

@@ -1,21 +1,33 @@
 from operator import itemgetter
+from typing import cast
 
+from ..core.clock import NEVER
 from ..kernels.entities import Discipline, Queue
-from ..kernels.timing import NEVER
-from ..slave import Input, Parameter, computed
-from ._delay_time import STEPS_PER_DELAY
-from ._receiving import Receiving
+from ..slave import Block, Input, Parameter, computed, part
+from .parts.common import STEPS_PER_DELAY
+from .parts.entity_entrance import EntityEntrance
+from .parts.entity_exit import EntityExit
+from .parts.entity_statistics import EntityStatistics
+
+_CAPACITY = Input(100, "How many fit in. Lowering it evicts nobody.", min=0, unless="maximumCapacity")
 
 
-class EntityQueue(Receiving):
+class EntityQueue(Block, tag="EntityQueue", fields=""):
     """Holds entities until the next block's credit lets them go."""
 
-    capacity = Input(100, "How many fit in. Lowering it evicts nobody.", min=0, unless="maximumCapacity")
+    exit = part(EntityExit)
+    entrance = part(EntityEntrance, exit, capacity=_CAPACITY)
+    statistics = part(EntityStatistics, exit)
     discipline = Parameter(Discipline.FIFO, "Who is next: the oldest, the newest, or the highest entity.priority.")
     timeout = Parameter(NEVER, "An entity that has waited this long gives up.", unit="s", min=0)
     preemption = Parameter(False, "True: a full queue takes a newcomer, and drops whoever is then last in turn.")
 
-    station: Queue
+    start_inputs = ("capacity",)
+
+    @property
+    def station(self) -> Queue:
+        """The kernel."""
+        return cast(Queue, self.exit.station)
 
     @computed("The total that gave up.")
     def timedOut(self) -> int:
@@ -26,11 +38,15 @@ class EntityQueue(Receiving):
         return self.station.preempted
 
     def start(self) -> None:
-        self.station = Queue(discipline=self.discipline, timeout=self.timeout, preemption=self.preemption)
-        super().start()
+        self.exit.start(Queue(discipline=self.discipline, timeout=self.timeout, preemption=self.preemption))
+        self.entrance.start(None)
+        self.restored()
+
+    def step(self, dt: float) -> None:
+        self.entrance.step(dt, self.entrance.obey)
 
     def restored(self) -> None:
-        self.station.priority = itemgetter(self.columns.index("priority"))
+        self.station.priority = itemgetter(self.exit.columns.index("priority"))
 
     def sampling_step(self) -> float:
         return (self.timeout if 0 < self.timeout < NEVER else 1.0) / STEPS_PER_DELAY

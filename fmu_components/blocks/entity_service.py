@@ -1,17 +1,20 @@
+from ..core.variables import MAX_INTEGER
 from ..kernels.entities import Service
-from ..slave import Input, Parameter, computed
-from ..slave.variables import MAX_INTEGER
-from ._receiving import statistic
-from .entity_delay import EntityDelay
+from ..slave import Input, Parameter, computed, part
+from .entity_delay import COMMAND, EntityDelay
+from .parts.entity_entrance import EntityEntrance
+from .parts.entity_statistics import statistic
+
+_SERVERS = Input(1, "The number of servers. Lowering it interrupts nobody.", min=0, unless="maximumCapacity")
 
 
-class EntityService(EntityDelay):
+class EntityService(EntityDelay, tag="EntityService", fields=""):
     """A first-come, first-served queue and its servers in one FMU, exact at any step.
 
     size and the time in the block include the queue. utilization is that of the servers.
     """
 
-    capacity = Input(1, "The number of servers. Lowering it interrupts nobody.", min=0, unless="maximumCapacity")
+    entrance = part(EntityEntrance, EntityDelay.declared["exit"], command=COMMAND, capacity=_SERVERS)
     queueCapacity = Parameter(MAX_INTEGER, "How many fit in the queue. The default is unlimited.", min=0)
 
     @computed("The number in the queue.")

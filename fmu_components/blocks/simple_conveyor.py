@@ -1,8 +1,27 @@
-from ..kernels.pipelines import Shipments
-from ._pipeline import Pipelined
+from ..kernels.material.shipments import Shipments
+from ..slave import Block, done_by, part
+from .parts.delay_time import ConstantDelayTime
+from .parts.initial_load import ShapedInitialLoad
+from .parts.material_flow import MaterialFlow
+from .parts.outflow_split import OutflowSplit
+from .parts.sampling import Sampling
 
 
-class SimpleConveyor(Pipelined):
-    """Delays a flow by a constant time."""
+class SimpleConveyor(Block, tag="SimpleConveyor", fields=""):
+    """Delays a flow by a constant time.
 
-    pipeline = Shipments
+    outflow(t) = inflow(t − delayTime). The initial load leaves evenly over the first delay time.
+    """
+
+    initial = part(ShapedInitialLoad)
+    delay = part(ConstantDelayTime)
+    sampling = part(Sampling)
+    split = part(OutflowSplit)
+    flow = part(MaterialFlow, delay, sampling, split)
+
+    def start(self) -> None:
+        rate, delay = self.flow.first_inputs()
+        self.flow.start(Shipments(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
+
+    step = done_by("flow.step")
+    sampling_step = done_by("flow.sampling_step")

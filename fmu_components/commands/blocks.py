@@ -3,12 +3,12 @@
 import warnings
 from argparse import Namespace
 
-from ..kernels.errors import InputError
+from ..core.errors import InputError
+from ..fmi.description import summary
 from ..packaging.builder import build
 from ..packaging.documentation import as_text
 from ..packaging.locate import shared_library
-from ..packaging.registry import find_block, installed_blocks
-from ..slave.description import summary
+from ..packaging.registry import find_block, installed_blocks, make_component
 
 
 def list_blocks(options: Namespace) -> None:
@@ -19,7 +19,7 @@ def list_blocks(options: Namespace) -> None:
 
 
 def show_block(options: Namespace) -> None:
-    print(as_text(find_block(options.block)(dict(options.set))))
+    print(as_text(make_component(options.block, dict(options.set))))
 
 
 def build_blocks(options: Namespace) -> None:
@@ -27,8 +27,8 @@ def build_blocks(options: Namespace) -> None:
     if options.name and len(blocks) > 1:
         raise InputError("--name is for one block. Name that block")
     values = dict(options.set)
-    for block in blocks:
-        block(values)  # a wrong value is refused before any file is written
+    for block in blocks if len(blocks) > 1 else ():
+        make_component(block, values)  # a wrong value is refused before any file is written
     if not options.standalone and not shared_library():
         warnings.warn(
             "this Python has no shared library, so hosts that are not written in Python will look for another. "
@@ -36,4 +36,13 @@ def build_blocks(options: Namespace) -> None:
             stacklevel=1,
         )
     for block in blocks:
-        print(build(block, options.output, name=options.name, values=values, standalone=options.standalone))
+        print(
+            build(
+                block,
+                options.output,
+                name=options.name,
+                values=values,
+                standalone=options.standalone,
+                include=options.include,
+            )
+        )

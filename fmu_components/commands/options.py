@@ -7,9 +7,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TextIO
 
-from ..cosim.files import load
-from ..cosim.system import System
-from ..kernels.errors import InputError
+from ..core.errors import InputError
+from ..systems.system import System
+from ..systems.system_file import load
 
 
 def chosen_system(options: Namespace) -> System:

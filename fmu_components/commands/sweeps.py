@@ -12,9 +12,9 @@ from typing import Any, TextIO
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from ..cosim.results import as_cell
-from ..cosim.sweeps import MAX_RUNS, sweep
-from ..kernels.errors import InputError
+from ..core.errors import InputError
+from ..systems.results import as_cell
+from ..systems.sweeps import MAX_RUNS, sweep
 from .options import chosen_system, open_output
 
 

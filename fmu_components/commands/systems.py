@@ -5,11 +5,11 @@ from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..cosim.plan import Plan
-from ..cosim.results import CsvWriter, Envelope, Observer, row_type
-from ..cosim.simulation import run
-from ..cosim.ssp import export
-from ..kernels.errors import SimulationError
+from ..core.errors import SimulationError
+from ..systems.plan import Plan
+from ..systems.results import CsvWriter, Envelope, Observer, row_type
+from ..systems.simulation import run
+from ..systems.ssp.writer import export
 from .options import chosen_system, open_output
 
 
@@ -35,7 +35,7 @@ def run_system(options: Namespace) -> None:
 
         failure = None
         try:
-            run(plan, observers, report.after_step if report else None)
+            run(plan, observers, report.between_steps if report else None)
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.kept:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fmpy import fmi2
 
-from ..cosim.model import Model, kind
+from ..systems.fmus.description import Fmu
 
 
 @cache
@@ -18,22 +18,24 @@ def _scratch() -> TemporaryDirectory[str]:
 
 
 @cache
-def unpacked(fmu: Path) -> Model:
-    return Model(fmu, Path(_scratch().name, str(unpacked.cache_info().misses)))
+def unpacked(fmu: Path) -> Fmu:
+    """An FMU, unpacked once for the whole process."""
+    return Fmu(fmu, Path(_scratch().name, str(unpacked.cache_info().misses)))
 
 
 class Driver:
     """A failing call raises FMPy's FMICallException. What the FMU says is in `messages`, with debug logging off."""
 
     def __init__(self, fmu: Path, values: Mapping[str, Any] | None = None, *, name: str | None = None) -> None:
-        self.model = unpacked(fmu)
+        self.unpacked = unpacked(fmu)
+        self.model = self.unpacked.model
         self.time = 0.0
         self.messages: list[str] = []
-        description = self.model.description
+        description = self.unpacked.description
         self.fmu = fmi2.FMU2Slave(
             guid=description.guid,
             modelIdentifier=description.coSimulation.modelIdentifier,
-            unzipDirectory=str(self.model.folder),
+            unzipDirectory=str(self.unpacked.folder),
             instanceName=name,
         )
         messages, callbacks = self.messages, fmi2.fmi2CallbackFunctions()
@@ -49,13 +51,13 @@ class Driver:
 
     def __getitem__(self, name: str) -> Any:
         variable = self.model.variable(name)
-        (value,) = getattr(self.fmu, f"get{kind(variable)}")([variable.valueReference])
+        (value,) = getattr(self.fmu, f"get{variable.type}")([self.unpacked.details[name].valueReference])
         return value.decode() if isinstance(value, bytes) else value
 
     def set(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             variable = self.model.variable(name)
-            getattr(self.fmu, f"set{kind(variable)}")([variable.valueReference], [value])
+            getattr(self.fmu, f"set{variable.type}")([self.unpacked.details[name].valueReference], [value])
 
     def outputs(self) -> dict[str, Any]:
         return {name: self[name] for name in self.model.outputs}

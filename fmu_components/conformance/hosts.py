@@ -14,8 +14,7 @@ from typing import Any
 
 import pytest
 
-from ..cosim.model import kind
-from ..slave.modelica import model_name
+from ..fmi.modelica import model_name
 from .driver import unpacked
 
 Trace = dict[str, list[float]]
@@ -41,8 +40,9 @@ class Experiment:
     outputs: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.model = unpacked(self.fmu)
-        numbers = [name for name in self.model.outputs if kind(self.model.variable(name)) in ("Real", "Integer")]
+        self.unpacked = unpacked(self.fmu)
+        self.model = self.unpacked.model
+        numbers = [name for name in self.model.outputs if self.model.variable(name).type in ("Real", "Integer")]
         self.outputs = self.outputs or numbers
         self.times = [self.start + index * self.step for index in range(len(self.rows) + 1)]
 
@@ -84,7 +84,10 @@ def read_trace(path: Path, times: Sequence[float], columns: Mapping[str, str]) -
 
 def _in_python(host: str, package: str) -> Callable[[Experiment, Path], Trace]:
     def run(experiment: Experiment, folder: Path) -> Trace:
-        variables = {name: (kind(v), v.valueReference) for name, v in experiment.model.variables.items()}
+        variables = {
+            name: (v.type, experiment.unpacked.details[name].valueReference)
+            for name, v in experiment.model.variables.items()
+        }
         job = {name: getattr(experiment, name) for name in ("parameters", "rows", "step", "times", "outputs")}
         (folder / "job.json").write_text(json.dumps({**job, "fmu": str(experiment.fmu), "variables": variables}))
         execute([python_with(package), "-I", Path(__file__).with_name("python_hosts.py"), host], folder)
@@ -107,7 +110,7 @@ def in_omsimulator(experiment: Experiment, folder: Path, wrapper: Sequence[str] 
     """OMSimulator gets an empty environment."""
 
     def setting(values: Mapping[str, Any]) -> list[str]:
-        typed = ((kind(experiment.model.variable(name)), name, value) for name, value in values.items())
+        typed = ((experiment.model.variable(name).type, name, value) for name, value in values.items())
         return [f'check(oms_set{type}("m.root.f.{name}", {json.dumps(value)}))' for type, name, value in typed]
 
     script = [
@@ -157,18 +160,18 @@ def simulate_in_omc(
 def in_modelica(experiment: Experiment, folder: Path) -> Trace:
     """Through `importFMU`, with parameters as modifiers."""
     model = experiment.model
-    imported = f"{model.description.coSimulation.modelIdentifier}_me_FMU"
+    imported = f"{experiment.unpacked.description.coSimulation.modelIdentifier}_me_FMU"
 
     def literal(name: str, value: Any) -> str:
         variable = model.variable(name)
-        choices = {number: choice for choice, number in model.choices(variable).items()}
-        return f"{imported}.{variable.declaredType.name}.{choices[value]}" if choices else json.dumps(value)
+        choices = {number: choice for choice, number in variable.choices.numbers.items()} if variable.choices else {}
+        return f"{imported}.{variable.choices.name}.{choices[value]}" if variable.choices else json.dumps(value)
 
     parameters = {"communicationStep": experiment.step, **experiment.parameters}
     modifiers = ", ".join(f"{model_name(name)} = {literal(name, value)}" for name, value in parameters.items())
     equations = []
     for name in (name for name, variable in model.variables.items() if variable.causality == "input"):
-        values = [experiment.rows[0].get(name, model.start_value(name, model.variable(name).start))]
+        values = [experiment.rows[0].get(name, model.variable(name).start)]
         for row in experiment.rows[1:]:
             values.append(row.get(name, values[-1]))
         changes = [

@@ -27,21 +27,17 @@ _OF_THE_LAST_STEP = ("meanOutflow", "entitiesOut")
 
 class Subject:
     def __init__(self, fmu: Path) -> None:
-        self.fmu, self.model = fmu, unpacked(fmu)
+        self.fmu, self.model = fmu, unpacked(fmu).model
         self.parameters = {name: value for name, value in _PARAMETERS.items() if name in self.model.variables}
-        inputs = [
-            v for v in self.model.variables.values() if v.causality == "input" and v.name not in self.model.switches
-        ]
+        inputs = [v for v in self.model.variables.values() if v.causality == "input" and not v.unless]
         self.reals = [variable for variable in inputs if variable.type == "Real"]
+        self.following = {name for name, variable in self.model.variables.items() if variable.feedthrough}
         self.rows = self.inputs(16)
 
     def inputs(self, count: int) -> list[dict[str, Any]]:
         random, rows, arrivals = Random(1), [], 0
         for _ in range(count):
-            row = {
-                v.name: min(max(random.randint(2, 8) / 4, float(v.min or -inf)), float(v.max or inf))
-                for v in self.reals
-            }
+            row = {v.name: min(max(random.randint(2, 8) / 4, v.min), v.max) for v in self.reals}
             arrivals += random.randint(0, 2)
             rows.append({**row, "arrivals": arrivals} if "arrivals" in self.model.variables else row)
         return rows
@@ -107,19 +103,21 @@ def test_round_off_in_times_moves_nothing(subject: Subject) -> None:
     assert_close(late, early, 1e-6)
 
 
-def test_no_output_follows_an_input_at_once(subject: Subject, block: Driver) -> None:
-    assert all(output.dependencies == [] for output in subject.model.description.outputs)
+def test_no_output_follows_an_input_at_once_unless_it_says_so(subject: Subject, block: Driver) -> None:
+    for output in unpacked(subject.fmu).description.outputs:
+        declared = subject.model.variables[output.variable.name].feedthrough
+        assert {variable.name for variable in output.dependencies} == set(declared)
     for row in subject.rows:
         before = block.outputs()
         block.set(row)
-        assert block.outputs() == before
+        assert {name for name, value in block.outputs().items() if value != before[name]} <= subject.following
         block.step(STEP)
 
 
 def test_initialization_is_live(subject: Subject) -> None:
     values = {**subject.parameters, **subject.rows[0]}
-    if "init" in subject.model.variables:
-        values["init"] = subject.model.choices(subject.model.variables["init"]).get("SteadyState", 1)
+    if "init" in subject.model.variables and (choices := subject.model.variables["init"].choices):
+        values["init"] = choices.numbers.get("SteadyState", 1)
     with Driver(subject.fmu) as live, Driver(subject.fmu, values).initialize() as direct:
         live.fmu.enterInitializationMode()
         for name, value in reversed(values.items()):
@@ -203,7 +201,9 @@ def test_every_host_gets_the_same_results(subject: Subject, host: str, tmp_path:
     experiment = Experiment(subject.fmu, parameters, [{**row, **inputs} for row in subject.rows], STEP)
     trace, expected = HOSTS[host](experiment, tmp_path), subject.trace([1])
     for name, values in trace.items():
-        assert values[1:] == pytest.approx([row[name] for row in expected], rel=1e-8, abs=1e-8), name
+        # Hosts differ in whether they record before or after they have set the next inputs.
+        if name not in subject.following:
+            assert values[1:] == pytest.approx([row[name] for row in expected], rel=1e-8, abs=1e-8), name
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -8,10 +8,11 @@ import ast
 import math
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
+from sys import float_info
 from typing import Any, NoReturn
 
+from ..core.errors import InputError, unknown
 from .distributions import distributions
-from .errors import InputError, unknown
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 90
@@ -45,12 +46,17 @@ def evaluate(entity=()):
 class Expression:
     """A checked expression. It lists the `names` and the entity's `attributes` that it uses."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, find_thresholds: bool = False) -> None:
+        """With `find_thresholds`, comparisons of `time` call the function `compared_time` that `compile` is given."""
+        self._finds_thresholds = find_thresholds
         if len(text) > MAX_LENGTH:
             raise InputError(f"an expression has at most {MAX_LENGTH} characters")
         self.text = " ".join(text.replace("^", "**").split())
         self.names: dict[str, ast.AST] = {}
         self.attributes: dict[str, ast.AST] = {}
+        self.draws = False
+        self.thresholds: list[Expression] = []
+        """What `time` is compared with, where that does not depend on the time."""
         self._varying_parts = 0
         for column, character in enumerate(self.text):
             if not " " <= character <= "~" or character in "#'\"\\":
@@ -63,6 +69,11 @@ class Expression:
         except (RecursionError, MemoryError):
             raise self._marked("this is nested too deeply", 0) from None
         self._template = self._write(tree.body, 0)
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether it changes with the time other than at its thresholds."""
+        return "time" in self.names
 
     def require(self, names: Sequence[str], attributes: Sequence[str]) -> None:
         """Refuse any other name or attribute."""
@@ -91,7 +102,7 @@ class Expression:
         fields.update({f"a_{name}": f"entity[{attributes.index(name)}]" for name in self.attributes})
         scope = _scope()
         scope.update(distributions(stream), **{f"n_{name}": value for name, value in names.items()})
-        scope.update(refuse=refuse, lowest=0.0 if is_time else -1.7e308, infinity=math.inf, float=float)
+        scope.update(refuse=refuse, lowest=0.0 if is_time else -float_info.max, infinity=math.inf, float=float)
         scope.update(ArithmeticError=ArithmeticError, ValueError=ValueError)
         exec(_FUNCTION.format(code=self._template.format_map(fields)), scope)
         evaluate: Callable[..., float] = scope["evaluate"]
@@ -116,7 +127,7 @@ class Expression:
     def _spell(self, node: ast.expr, write: Callable[[ast.expr], str]) -> str:
         match node:
             case ast.Constant(value=int() | float() as number):
-                return repr(float(number)) if abs(number) < 1e308 else "1e999"
+                return repr(float(number)) if abs(number) < float_info.max else "1e999"
             case ast.Name(id=name) if name in _CONSTANTS:
                 return repr(_CONSTANTS[name])
             case ast.Name(id=name) if name[0] != "_" and name != "entity" and name not in _MATH | _DRAWS:
@@ -136,8 +147,9 @@ class Expression:
             case ast.BoolOp():
                 return f" {_SYMBOLS[type(node.op)]} ".join(map(write, node.values))
             case ast.Compare() if all(type(op) in _SYMBOLS for op in node.ops):
-                pairs = zip(node.ops, node.comparators)
-                return write(node.left) + "".join(f" {_SYMBOLS[type(op)]} {write(right)}" for op, right in pairs)
+                sides = [node.left, *node.comparators]
+                first, *rest = (self._compared(side, sides) or write(side) for side in sides)
+                return first + "".join(f" {_SYMBOLS[type(op)]} {right}" for op, right in zip(node.ops, rest))
             case ast.IfExp():
                 return f"{write(node.body)} if {write(node.test)} else {write(node.orelse)}"
             case ast.Call(func=ast.Name(id=name), keywords=[]):
@@ -145,9 +157,21 @@ class Expression:
                 return f"{name}({', '.join(map(write, node.args))})"
         raise self._refusal("this is not allowed. Use numbers, names, entity.attribute, operators and functions", node)
 
+    def _compared(self, side: ast.expr, sides: list[ast.expr]) -> str:
+        """The code for `time` as a side of a comparison whose other sides are its thresholds, or else nothing."""
+        if not (self._finds_thresholds and isinstance(side, ast.Name) and side.id == "time"):
+            return ""
+        others = [Expression(ast.unparse(other)) for other in sides if other is not side]
+        if any(other.follows_time for other in others):
+            return ""
+        self.thresholds += others
+        self._varying_parts += 1
+        return "n_compared_time()"
+
     def _check_call(self, name: str, node: ast.Call) -> None:
         if name in _DRAWS:
             self._varying_parts += 1
+            self.draws = True
             counts = range(_DRAWS[name], _DRAWS[name] + 1)
         elif name in _MATH:
             counts = _MATH[name][1]

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from itertools import accumulate, pairwise
 from math import isfinite
 
-from .errors import InputError
-from .stateful import Stateful
+from ..core.errors import InputError
+from ..core.stateful import Stateful
 
 Point = tuple[float, float]
 
@@ -35,7 +35,7 @@ def parse_series(text: str) -> list[Point]:
     return points
 
 
-class Profile(Stateful):
+class Profile(Stateful, tag="profile", fields="times values areas"):
     """A curve that is linear between its points and level outside them."""
 
     def __init__(self, points: list[Point]) -> None:
@@ -47,6 +47,10 @@ class Profile(Stateful):
     def at(self, time: float, tolerance: float = 0.0) -> float:
         """The value in force from `time` on."""
         return interpolate(self.times, self.values, bisect_right(self.times, time + tolerance) - 1, time)
+
+    def is_stepwise(self) -> bool:
+        """Whether it is level between its jumps."""
+        return all(t0 == t1 or v0 == v1 for (t0, v0), (t1, v1) in pairwise(zip(self.times, self.values)))
 
     def area(self, time: float) -> float:
         """The area under the curve, between its first and last point, that lies before `time`."""

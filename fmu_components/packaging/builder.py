@@ -1,19 +1,27 @@
-"""Building an FMU from a block."""
+"""Building an FMU from a block, or from any other PythonFMU slave."""
 
 import re
 import sys
 import uuid
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
 
-from ..kernels.errors import InputError
-from ..slave import Block, modelica
+from ..core.errors import InputError, explain
+from ..core.stateful import BUNDLE_PREFIX
+from ..fmi import modelica
+from ..fmi.description import describe
+from ..slave.component import SlaveComponent
 from . import documentation, locate, runtime
-from .bundle import Bundle, Files, bundle_for, digest, runtime_bytecode
-from .files import write_file, zipped
-from .registry import BlockSource, find_block
+from .archives import write_file, zipped
+from .bundle import Bundle, bundle_for, digest
+from .own_code import Files, own_bytecode, own_sources
+from .plugin_files import import_file
+from .registry import BlockSource, find_block, make_component
 
 _HERE = Path(__file__).parent
 _LAUNCHERS = {"linux64": ".so", "win64": ".dll"}
@@ -27,27 +35,62 @@ def build(
     name: str | None = None,
     values: Mapping[str, Any] | None = None,
     standalone: bool = False,
+    include: Iterable[str | Path] = (),
 ) -> Path:
     """Write `output/name.fmu`, with `values` as its start values and settings, and return its path.
 
-    A standalone FMU carries this Python, and needs none on a machine of the same platform.
+    A standalone FMU carries this Python, and needs none on a machine of the same platform. `include` names files and
+    folders that the block reads but whose names are not written out in its code.
     """
-    block_class = find_block(block)
-    name = block_class.__name__ if name is None else name
+    name, files = fmu_files(find_block(block), name, values or {}, standalone=standalone, include=include)
     path = Path(output, f"{name}.fmu")
-    write_file(path, zipped(fmu_files(block_class, name, values or {}, standalone=standalone)))
+    write_file(path, zipped(files))
     return path
 
 
-def fmu_files(block_class: type[Block], name: str, values: Mapping[str, Any], *, standalone: bool = False) -> Files:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", name):
-        raise InputError(f"the name {name!r} must be letters, digits and _, and not start with a digit")
-    block = block_class(values)
-    block.modelName = name
-    _check_for_modelica(block)
-    bundle = bundle_for(block_class)
+def fmu_files(
+    slave: type,
+    name: str | None,
+    values: Mapping[str, Any],
+    *,
+    standalone: bool = False,
+    include: Iterable[str | Path] = (),
+) -> tuple[str, Files]:
+    """An FMU's name, which by default is the slave's `modelName`, and its contents."""
+    bundle = bundle_for(slave, map(Path, include))
+    with _unpacked(slave, bundle) as folder:
+        component = make_component(slave, values, resources=folder)
+        name = re.sub(r"\W|^(?=\d)", "_", str(component.slave.modelName), flags=re.ASCII) if name is None else name
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", name):
+            raise InputError(f"the name {name!r} must be letters, digits and _, and not start with a digit")
+        _check_for_modelica(component)
+        return name, _contents(component, bundle, name, values, standalone)
+
+
+@contextmanager
+def _unpacked(slave: type, bundle: Bundle) -> Iterator[str]:
+    """A folder with what the FMU will have. Trying the slave there shows a missing file now, and not in some host."""
+    with TemporaryDirectory(prefix="fmu-components-") as folder:
+        for path, data in bundle.files.items():
+            write_file(Path(folder, path), data)
+        script = Path(folder, f"{bundle.module}.py")
+        if slave.__module__.startswith(BUNDLE_PREFIX) and script.is_file():
+            try:
+                import_file(script)
+            except InputError as error:
+                raise InputError(
+                    f"{slave.__name__} would not load in an FMU: {explain(error.__cause__ or error)}"
+                ) from None
+        yield folder
+
+
+def _contents(
+    component: SlaveComponent, bundle: Bundle, name: str, values: Mapping[str, Any], standalone: bool
+) -> Files:
+    code = {**bundle.files, **own_sources(whole_pythonfmu=bundle.imports_pythonfmu)}
+    compiled = own_bytecode(whole_pythonfmu=bundle.imports_pythonfmu)
     licences = bundle.licences()
-    files = {f"resources/code/{path}": data for path, data in {**bundle.files, **runtime_bytecode()}.items()}
+    files = {f"resources/code/{path}": data for path, data in {**code, **compiled}.items()}
     for platform, suffix in _LAUNCHERS.items():
         files[f"binaries/{platform}/{name}{suffix}"] = (_HERE / "binaries" / f"{platform}{suffix}").read_bytes()
     files["resources/locate.py"] = Path(locate.__file__).read_bytes()
@@ -60,42 +103,47 @@ def fmu_files(block_class: type[Block], name: str, values: Mapping[str, Any], *,
     elif _PLATFORM:
         files[f"resources/python-{_PLATFORM}.txt"] = locate.description()
     files.update({f"documentation/licenses/{path}": data for path, data in licences.items()})
-    files["documentation/index.html"] = documentation.as_html(block).encode()
+    files["documentation/index.html"] = documentation.as_html(component, name).encode()
     files["documentation/externalDependencies.txt"] = _dependencies(bundle, standalone).encode()
     files["model.png"] = documentation.icon()
 
-    baked = {key: block.declarations[key].start for key in sorted(values)}
-    code = digest(bundle.files)
-    block.guid = uuid.uuid5(uuid.NAMESPACE_OID, ascii((code, block_class.__name__, name, baked)))
-    files["resources/loader.py"] = _loader(block, bundle, f"_fmu_{code}", baked)
-    description = block.to_xml()
+    baked = {key: component.model.variables[key].start for key in sorted(values)}
+    guid = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii((prefix := digest(code), component.model.name, name, baked))))
+    files["resources/loader.py"] = _loader(component, bundle, guid, BUNDLE_PREFIX + prefix, baked)
+    description = describe(component, name, guid, can_save=_can_save(component))
     ElementTree.indent(description)
     files["modelDescription.xml"] = ElementTree.tostring(description, encoding="UTF-8", xml_declaration=True)
     return files
 
 
-def _check_for_modelica(block: Block) -> None:
-    """OpenModelica writes names and String start values into a model as they are."""
-    for variable in block.variables:
-        if variable.name in modelica.RESERVED and not variable.getter:
-            raise InputError(f"the name {variable.name!r} is reserved in Modelica. Use another")
-        if variable.name != modelica.CARRIER and re.search(r'["\\\x00-\x08\x0b\x0c\x0e-\x1f]', str(variable.start)):
-            raise InputError(
-                f"{variable.name} = {variable.start!r}: a start value cannot hold quotes, backslashes or control "
-                "characters. Set it in the host instead"
-            )
+def _check_for_modelica(component: SlaveComponent) -> None:
+    """A block has to import. Any other slave is taken as it is."""
+    for obstacle in modelica.obstacles(component.variables):
+        if component.model.is_block:
+            raise InputError(obstacle)
+        warnings.warn(f"OpenModelica will not import this FMU: {obstacle}", stacklevel=1)
 
 
-def _loader(block: Block, bundle: Bundle, prefix: str, values: Mapping[str, Any]) -> bytes:
+def _can_save(component: SlaveComponent) -> bool:
+    try:
+        component.save()
+    except InputError as error:
+        warnings.warn(f"this FMU cannot roll back: {error}", stacklevel=1)
+        return False
+    return True
+
+
+def _loader(component: SlaveComponent, bundle: Bundle, guid: str, prefix: str, values: Mapping[str, Any]) -> bytes:
     facts = {
-        "guid": str(block.guid),
+        "guid": guid,
         "prefix": prefix,
         "module": bundle.module,
-        "class": type(block).__name__,
-        "needs": " ".join(sorted(bundle.needs)),
+        "class": component.model.name,
+        "needs": " ".join(sorted(bundle.needs | bundle.missing)),
         "standard": runtime.USED_BY_BLOCKS,
     }
-    ending = f"\nFMU = {facts!a}\nPACKAGES = {bundle.packages!a}\nVALUES = {values!a}\n"
+    packages = sorted({"fmu_components", "pythonfmu", *bundle.packages})
+    ending = f"\nFMU = {facts!a}\nPACKAGES = {packages!a}\nVALUES = {values!a}\n"
     return (_HERE / "loader.py").read_bytes() + ending.encode()
 
 

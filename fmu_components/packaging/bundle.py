@@ -1,60 +1,52 @@
-"""The Python code that goes into an FMU: ours, PythonFMU's, and a plugin's."""
+"""A plugin's code and data, as they go into an FMU."""
 
 import ast
 import hashlib
 import importlib.util
 import inspect
-import marshal
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
-import pythonfmu
+from ..core.errors import InputError
+from ..core.stateful import class_path
+from .own_code import Files
+from .plugin_files import module_name
+from .registry import resources_of
 
-from ..kernels.errors import InputError
-from ..slave import Block
-
-Files = dict[str, bytes]
-
-PACKAGE = Path(__file__).parent.parent
 MAX_PLUGIN_BYTES = 50_000_000
 
-_OWN_PARTS = ("kernels", "slave", "blocks")
-_PYTHONFMU_MODULES = ("_version", "default_experiment", "enums", "fmi2slave", "logmsg", "variables")
-_SLOW_IMPORTS = {
-    "import json": "",
-    "import datetime": "",
-    "from pathlib import Path": "",
-    "from uuid import uuid1": "uuid1 = str",
-    "from xml.etree.ElementTree import Element, SubElement": "",
-    "from .builder import FmuBuilder": "",
-}
-"""What PythonFMU imports only to build. Without these lines an FMU starts in half the time."""
+_OURS = ("fmu_components", "pythonfmu")
 
 
 @dataclass
 class Bundle:
+    """What a slave needs besides our own code."""
+
     module: str
-    files: Files
+    files: Files = field(default_factory=dict)
+    packages: set[str] = field(default_factory=set)
+    """The top-level modules and packages among the files."""
     needs: set[str] = field(default_factory=set)
     """Packages with compiled parts, which stay outside."""
+    missing: set[str] = field(default_factory=set)
+    """Packages that it tries to import, but that are not installed."""
     standard: set[str] = field(default_factory=set)
-    """The modules of the standard library that a plugin imports."""
-
-    @property
-    def packages(self) -> list[str]:
-        return sorted({name.partition("/")[0].removesuffix(".py") for name in self.files})
+    """The modules of the standard library that it imports."""
+    imports_pythonfmu: bool = False
 
     def licences(self) -> Files:
+        """Those of all the packages in the FMU."""
         found = {}
         # Looking distributions up by package is slow, so that is left to plugins.
-        plugins = set(self.packages) - {"fmu_components", "pythonfmu"}
-        owners = packages_distributions() if plugins else {}
-        for name in sorted({"fmu-components", "pythonfmu"}.union(*(owners.get(plugin, ()) for plugin in plugins))):
+        owners = packages_distributions() if self.packages else {}
+        for name in sorted(
+            {"fmu-components", "pythonfmu"}.union(*(owners.get(plugin, ()) for plugin in self.packages))
+        ):
             for file in distribution(name).files or ():
                 if file.parts[0].endswith("-info") and file.name.upper().startswith(("LICEN", "COPYING")):
                     found[f"{name}-{file.name}"] = file.read_binary()
@@ -62,34 +54,42 @@ class Bundle:
 
 
 def digest(files: Files) -> str:
+    """A name that follows from the files alone."""
     hashed = hashlib.sha256()
     for name, data in sorted(files.items()):
         hashed.update(f"{name}\0{len(data)}\0".encode() + data)
     return hashed.hexdigest()[:32]
 
 
-def bundle_for(block: type[Block]) -> Bundle:
-    bundle = Bundle(block.__module__, dict(_runtime_sources()))
-    top = block.__module__.partition(".")[0]
-    if top == "fmu_components":
-        return bundle
-    module = sys.modules[block.__module__]
-    if not getattr(module, "__file__", None) or getattr(module, block.__name__, None) is not block:
-        raise InputError(f"{block.__name__} must be defined at the top level of a Python file")
-    file = Path(inspect.getfile(module))
-    if module.__package__:
-        _add_package(bundle, top, file.parents[module.__package__.count(".") + 1], is_plugin=True)
-    else:
-        bundle.module = f"block_{''.join(c if c.isalnum() else '_' for c in file.stem)}"
-        bundle.files[f"{bundle.module}.py"] = file.read_bytes()
-        _add_imports(bundle, [file], file.parent)
+def bundle_for(slave: type, included: Iterable[Path] = ()) -> Bundle:
+    """The files for a slave. Those that are `included` keep their place below its folder, or else go beside it."""
+    name = class_path(slave).partition(":")[0]
+    bundle, folder = Bundle(name), Path(resources_of(slave))
+    top = name.partition(".")[0]
+    if top != "fmu_components":
+        module = sys.modules[slave.__module__]
+        if not getattr(module, "__file__", None) or getattr(module, slave.__name__, None) is not slave:
+            raise InputError(f"{slave.__name__} must be defined at the top level of a Python file")
+        file = Path(inspect.getfile(module))
+        if "." in name or file.stem == "__init__":
+            _add_package(bundle, top, folder, is_plugin=True)
+        else:
+            bundle.module = module_name(file)
+            bundle.packages.add(bundle.module)
+            bundle.files[f"{bundle.module}.py"] = file.read_bytes()
+            _add_what_is_used(bundle, [file], folder, folder)
+    for path in (path.resolve() for path in included):
+        if not path.exists():
+            raise InputError(f"there is no file {path} to include")
+        _add_files(bundle, list(_walk(path)), folder if path.is_relative_to(folder) else path.parent, path.name)
     return bundle
 
 
 def _add_package(bundle: Bundle, name: str, beside: Path, *, is_plugin: bool = False) -> None:
     """Add a top-level module or package with its data and what it imports, unless some of it is compiled."""
     spec = PathFinder.find_spec(name, [str(beside)]) or importlib.util.find_spec(name)
-    if spec is None:  # an optional import
+    if spec is None:  # an optional import, which the Python that runs the FMU may have
+        bundle.missing.add(name)
         return
     root = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
     paths = [path for path in _walk(root) if path.suffix != ".pyc"]
@@ -98,14 +98,18 @@ def _add_package(bundle: Bundle, name: str, beside: Path, *, is_plugin: bool = F
             raise InputError(f"the package {name} has compiled parts. Keep the block in a package of plain Python")
         bundle.needs.add(name)
         return
+    bundle.packages.add(name)
+    _add_files(bundle, paths, root.parent, f"the package {name}")
+    is_module_beside = root.is_file() and root.parent == beside
+    _add_what_is_used(
+        bundle, [path for path in paths if path.suffix == ".py"], beside, beside if is_module_beside else None
+    )
+
+
+def _add_files(bundle: Bundle, paths: list[Path], root: Path, what: str) -> None:
     if sum(path.stat().st_size for path in paths) > MAX_PLUGIN_BYTES:
-        raise InputError(f"the package {name} is larger than {MAX_PLUGIN_BYTES} bytes, too large to go into an FMU")
-    for path in paths:
-        relative = path.relative_to(root.parent)
-        bundle.files[relative.as_posix()] = path.read_bytes()
-        for folder in relative.parents[:-1]:
-            bundle.files.setdefault(f"{folder.as_posix()}/__init__.py", b"")
-    _add_imports(bundle, [path for path in paths if path.suffix == ".py"], beside)
+        raise InputError(f"{what} is larger than {MAX_PLUGIN_BYTES} bytes, too large to go into an FMU")
+    bundle.files.update({path.relative_to(root).as_posix(): path.read_bytes() for path in paths})
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -117,52 +121,41 @@ def _walk(root: Path) -> Iterator[Path]:
                 yield from _walk(child)
 
 
-def _add_imports(bundle: Bundle, sources: list[Path], beside: Path) -> None:
-    for name in sorted({name for source in sources for name in imported_names(source.read_bytes())}):
+def _add_what_is_used(bundle: Bundle, sources: list[Path], beside: Path, data: Path | None) -> None:
+    """Add what some modules import, and the files in the folder `data` that they name."""
+    nodes = [node for source in sources for node in _nodes(source.read_bytes())]
+    for name in sorted(_imported_names(nodes)):
         if name in sys.stdlib_module_names:
             bundle.standard.add(name)
-        elif name not in bundle.packages and name not in bundle.needs and name != "__main__":
+        elif name == "pythonfmu":
+            bundle.imports_pythonfmu = True
+        elif name not in (*_OURS, *bundle.packages, *bundle.needs, "__main__"):
             _add_package(bundle, name, beside)
+    if data:
+        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+        words = {word for text in texts for word in re.split(r"[/\\]", text)}
+        _add_files(bundle, list(_named_files(data, words)), data, f"the data beside {sources[0].name}")
 
 
-def imported_names(source: bytes) -> Iterator[str]:
-    """The top-level names that a module imports, other than for type checkers or as a script."""
+def _named_files(folder: Path, words: set[str]) -> Iterator[Path]:
+    """The files whose paths consist of these words."""
+    for path in sorted(folder.iterdir()):
+        if path.name in words and not path.name.startswith("."):
+            yield from _named_files(path, words) if path.is_dir() else [path]
+
+
+def _nodes(source: bytes) -> list[ast.AST]:
+    """All of a module, apart from what is there for type checkers or for running it as a script."""
     nodes: list[ast.AST] = [ast.parse(source)]
     for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
-        elif isinstance(node, ast.If) and ast.unparse(node.test).endswith(("TYPE_CHECKING", "== '__main__'")):
+        if isinstance(node, ast.If) and ast.unparse(node.test).endswith(("TYPE_CHECKING", "== '__main__'")):
             nodes += node.orelse
         else:
             nodes += ast.iter_child_nodes(node)
+    return nodes
 
 
-@cache
-def _runtime_sources() -> Files:
-    paths = [PACKAGE / "__init__.py", *(path for part in _OWN_PARTS for path in (PACKAGE / part).rglob("*.py"))]
-    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
-    for module in ("__init__", *_PYTHONFMU_MODULES):
-        lines = Path(pythonfmu.__file__).with_name(f"{module}.py").read_text(encoding="utf-8").splitlines()
-        kept = ["from __future__ import annotations", *(_SLOW_IMPORTS.get(line, line) for line in lines)]
-        files[f"pythonfmu/{module}.py"] = "\n".join(kept).encode()
-    return files
-
-
-@cache
-def runtime_bytecode() -> Files:
-    """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources."""
-    files = {}
-    for name, source in _runtime_sources().items():
-        folder, _, file = name.rpartition("/")
-        files[f"{folder}/__pycache__/{file[:-3]}.{sys.implementation.cache_tag}.pyc"] = bytecode(name, source)
-    return files
-
-
-def bytecode(name: str, source: bytes) -> bytes:
-    """A .pyc file that is checked against its source's hash, since archives do not keep times."""
-    code = compile(source, name, "exec", dont_inherit=True, optimize=0)
-    # In older Pythons marshal's newest format depends on reference counts, so its bytes differ from run to run.
-    version = marshal.version if sys.version_info >= (3, 14) else 2
-    return importlib.util.MAGIC_NUMBER + b"\3\0\0\0" + importlib.util.source_hash(source) + marshal.dumps(code, version)
+def _imported_names(nodes: list[ast.AST]) -> set[str]:
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    return {name.partition(".")[0] for name in names}

@@ -7,38 +7,44 @@ import zlib
 from html import escape
 from math import isfinite
 
-from ..slave import Block
-from ..slave.variables import Variable
+from ..core.variables import Variable
+from ..slave.component import SlaveComponent
 
 COLUMNS = ("name", "kind", "type", "default", "unit", "range", "description")
-_KINDS = {"input": "input", "output": "output", "parameter": "parameter", "setting": "build time"}
+_KINDS = {"input": "input", "output": "output", "parameter": "parameter", "setting": "build time", "local": "local"}
 
 
-def _paragraphs(block: Block) -> list[str]:
-    return [" ".join(part.split()) for part in inspect.cleandoc(type(block).__doc__ or "").split("\n\n") if part]
+def _paragraphs(block: SlaveComponent) -> list[str]:
+    return [
+        " ".join(part.split())
+        for part in inspect.cleandoc(vars(type(block.slave)).get("__doc__") or "").split("\n\n")
+        if part
+    ]
 
 
-def rows(block: Block) -> list[tuple[str, ...]]:
-    return [_row(v) for v in sorted(block.declarations.values(), key=lambda v: list(_KINDS).index(v.causality))]
+def rows(block: SlaveComponent) -> list[tuple[str, ...]]:
+    """One for each variable, apart from those that only masters use."""
+    shown = [v for v in block.model.variables.values() if not (block.model.is_block and v.name.startswith("coupling."))]
+    return [_row(v) for v in sorted(shown, key=lambda v: list(_KINDS).index(v.causality))]
 
 
 def _row(variable: Variable) -> tuple[str, ...]:
     start, choices = variable.start, variable.choices
-    if variable.causality == "output" or '"' in str(start):
+    if not variable.is_settable:
         default = ""
     elif choices:
-        default = choices(int(start)).name
+        default = next(name for name, number in choices.numbers.items() if number == start)
     else:
         default = f'"{start}"' if isinstance(start, str) else str(start).lower().removesuffix(".0")
     bounds = [f"{word} {bound:g}" for word, bound in (("from", variable.min), ("to", variable.max)) if isfinite(bound)]
-    allowed = ", ".join(f"{choice.name}={choice.value}" for choice in choices) if choices else " ".join(bounds)
+    allowed = ", ".join(f"{name}={number}" for name, number in choices.numbers.items()) if choices else " ".join(bounds)
     kind = "tunable" if variable.tunable else _KINDS[variable.causality]
     fmi_type = "Enumeration" if choices else variable.type
     return variable.name, kind, fmi_type, default, variable.unit, allowed, variable.description
 
 
-def as_text(block: Block) -> str:
-    parts = [type(block).__name__, *(textwrap.fill(paragraph, 100) for paragraph in _paragraphs(block))]
+def as_text(block: SlaveComponent) -> str:
+    parts = [block.model.name, *(textwrap.fill(paragraph, 100) for paragraph in _paragraphs(block))]
     lines = []
     for name, kind, fmi_type, default, unit, allowed, description in rows(block):
         facts = ", ".join(filter(None, (kind, fmi_type, unit and f"in {unit}", allowed)))
@@ -46,21 +52,21 @@ def as_text(block: Block) -> str:
     return "\n\n".join([*parts, "\n".join(lines)])
 
 
-def as_markdown(block: Block) -> str:
+def as_markdown(block: SlaveComponent) -> str:
     table = [COLUMNS, ("---",) * len(COLUMNS), *((f"`{name}`", *rest) for name, *rest in rows(block))]
     lines = "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in table)
-    return "\n\n".join([f"## {type(block).__name__}", *_paragraphs(block), lines])
+    return "\n\n".join([f"## {block.model.name}", *_paragraphs(block), lines])
 
 
-def as_html(block: Block) -> str:
+def as_html(block: SlaveComponent, title: str) -> str:
     table = ["".join(f"<th>{name}</th>" for name in COLUMNS)]
     table += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows(block)]
     return "\n".join(
         [
-            f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(block.modelName)}</title>',
+            f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>',
             "<style>body{font-family:sans-serif;margin:2em}table{border-collapse:collapse}"
             "td,th{border-bottom:1px solid #ccc;padding:.3em .8em;text-align:left}</style>",
-            f"<h1>{escape(block.modelName)}</h1>",
+            f"<h1>{escape(title)}</h1>",
             *(f"<p>{escape(paragraph)}</p>" for paragraph in _paragraphs(block)),
             "<table>",
             *(f"<tr>{row}</tr>" for row in table),

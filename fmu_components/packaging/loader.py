@@ -1,7 +1,7 @@
-"""Goes into each FMU as resources/loader.py, where the launcher runs it for every instance.
+"""Importing a bundle of code under a prefix, so that neither `sys.path` nor the host's own packages are touched.
 
-The FMU's packages are imported under a prefix made from their contents. So FMUs with the same code share it, FMUs
-with other code never do, and neither `sys.path` nor the host's own packages are touched.
+This file goes into each FMU as resources/loader.py, where the launcher runs it for every instance. There the prefix is
+made from the code, so FMUs with the same code share it, and FMUs with other code never do.
 """
 
 import builtins
@@ -16,15 +16,17 @@ VALUES: dict[str, object] = {}
 
 
 class Bundle:
-    """Finds the bundled modules. It stands in `sys.modules` as the package that holds them."""
+    """Finds the modules of some top-level packages. It stands in `sys.modules` as the package that holds them."""
 
-    def __init__(self) -> None:
-        self.__name__ = FMU["prefix"]
+    def __init__(self, prefix: str, packages: list[str]) -> None:
+        self.__name__ = prefix
         self.__path__: list[str] = []
         self.__spec__ = None
+        self.packages = packages
         self.lock = RLock()
         self.oldest = self.newest = ""
         self.builtins = {**vars(builtins), "__import__": self.redirect_import}
+        self.loader: type[Loader] = Loader
 
     def use(self, folder: str) -> None:
         """Hosts delete an FMU's folder after a run, so each instance imports from its own."""
@@ -33,36 +35,44 @@ class Bundle:
         self.newest = folder
         if not os.path.isdir(self.oldest):
             self.oldest = folder
-            # A plugin may have noted the old place of its data files.
-            plugins = [f"{FMU['prefix']}.{name}" for name in PACKAGES if name not in ("fmu_components", "pythonfmu")]
-            for name in list(sys.modules):
-                if any(f"{name}.".startswith(f"{plugin}.") for plugin in plugins):
-                    del sys.modules[name]
+            self.forget_plugins()  # one may have noted the old place of its data files
+
+    def forget_plugins(self) -> None:
+        """Have all modules but ours and PythonFMU's imported anew."""
+        ours = tuple(f"{self.__name__}.{name}." for name in ("fmu_components", "pythonfmu"))
+        for name in list(sys.modules):
+            if name.startswith(f"{self.__name__}.") and not f"{name}.".startswith(ours):
+                vars(self).pop(name.split(".")[1], None)
+                del sys.modules[name]
 
     def redirect_import(self, name: str, globals=None, locals=None, fromlist=(), level: int = 0):  # type: ignore[no-untyped-def]
+        """What `import` does in the bundled modules."""
         top = name.partition(".")[0]
-        if level or top not in PACKAGES:
+        if level or top not in self.packages:
             return __import__(name, globals, locals, fromlist, level)
-        module = __import__(f"{FMU['prefix']}.{name}", fromlist=fromlist)
-        return module if fromlist else sys.modules[f"{FMU['prefix']}.{top}"]
+        module = __import__(f"{self.__name__}.{name}", fromlist=fromlist)
+        return module if fromlist else sys.modules[f"{self.__name__}.{top}"]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         prefix, *parts = name.split(".")
-        if prefix != FMU["prefix"]:
+        if prefix != self.__name__:
             return None
         base = os.path.join(self.newest if os.path.isdir(self.newest) else self.oldest, *parts)
-        file = os.path.join(base, "__init__.py") if os.path.isdir(base) else base + ".py"
+        is_package = os.path.isfile(os.path.join(base, "__init__.py"))
+        file = os.path.join(base, "__init__.py") if is_package else base + ".py"
         if not os.path.isfile(file):
-            return None
-        spec = ModuleSpec(name, Loader(name, file), origin=file)
+            return ModuleSpec(name, None, is_package=True) if os.path.isdir(base) else None
+        spec = ModuleSpec(name, self.loader(name, file), origin=file)
         spec.has_location = True
-        spec.submodule_search_locations = [base] if os.path.isdir(base) else None
+        spec.submodule_search_locations = [base] if is_package else None
         return spec
 
 
 class Loader(SourceFileLoader):
+    """Gives a module its bundle's `import`."""
+
     def exec_module(self, module: object) -> None:
-        vars(module)["__builtins__"] = sys.modules[FMU["prefix"]].builtins
+        vars(module)["__builtins__"] = sys.modules[self.name.partition(".")[0]].builtins
         super().exec_module(module)  # type: ignore[arg-type]
 
 
@@ -71,18 +81,22 @@ def instantiate(location: bytes, name: str, guid: str, is_exchange: bool, debug:
     if guid != FMU["guid"]:
         return f"the GUID {guid!r} is not this FMU's, {FMU['guid']!r}. Import the FMU again"
     resources = os.path.abspath(os.fsdecode(location))
+    code = os.path.join(resources, "code")
     if FMU["needs"] and sys.flags.no_site and "site" not in sys.modules:
         __import__("site").main()
-    bundle = sys.modules.setdefault(FMU["prefix"], Bundle())  # type: ignore[arg-type]
+    bundle = sys.modules.setdefault(FMU["prefix"], Bundle(FMU["prefix"], PACKAGES))  # type: ignore[arg-type]
+    with bundle.lock:
+        bundle.use(code)
+        instances = bundle.redirect_import("fmu_components.fmi.instance", fromlist=["Instance"])
     try:
         with bundle.lock:
-            bundle.use(os.path.join(resources, "code"))
-            instances = bundle.redirect_import("fmu_components.slave.instance", fromlist=["Instance"])
-            block = getattr(bundle.redirect_import(FMU["module"], fromlist=[FMU["class"]]), FMU["class"])
+            slave = getattr(bundle.redirect_import(FMU["module"], fromlist=[FMU["class"]]), FMU["class"])
+        keep_standard_library(resources)
+        return instances.Instance(slave, VALUES, name, code, is_exchange, debug)
     except ModuleNotFoundError as error:
         return f"the block needs {error.name}. Install it in {sys.executable}, or set FMU_COMPONENTS_PYTHON"
-    keep_standard_library(resources)
-    return instances.Instance(block, VALUES, name, resources, is_exchange, debug)
+    except Exception as error:
+        return instances.explain(error)
 
 
 def keep_standard_library(resources: str) -> None:

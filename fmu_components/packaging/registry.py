@@ -1,21 +1,27 @@
-"""Finding block classes: by name among the installed plugins, or in a file."""
+"""Finding slave classes: by name among the installed plugins, or in a file."""
 
-import importlib.util
-import sys
+import inspect
 import warnings
+from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import Any
 
-from ..kernels.errors import InputError, unknown
-from ..slave import Block
+from pythonfmu import Fmi2Slave
+
+from ..core.errors import InputError, explain, unknown
+from ..core.stateful import class_path
+from ..slave.component import SlaveComponent
+from .plugin_files import import_file
 
 GROUP = "fmu_components.blocks"
 
-BlockSource = str | Path | type[Block]
+BlockSource = str | Path | type[Fmi2Slave]
 """A block's name, its Python file (`file.py` or `file.py:Class`), or its class."""
 
 
-def installed_blocks() -> dict[str, type[Block]]:
+def installed_blocks() -> dict[str, type[Fmi2Slave]]:
     """All blocks by name. A plugin that does not load is named in a warning, and left out."""
     blocks = {}
     for name, entry in _entries().items():
@@ -26,7 +32,8 @@ def installed_blocks() -> dict[str, type[Block]]:
     return blocks
 
 
-def find_block(source: BlockSource) -> type[Block]:
+def find_block(source: BlockSource) -> type[Fmi2Slave]:
+    """The class that a user means."""
     if isinstance(source, type):
         return source
     file, suffix, class_name = str(source).rpartition(".py")
@@ -38,6 +45,12 @@ def find_block(source: BlockSource) -> type[Block]:
     return _load(entries[str(source)])
 
 
+def is_built_in(source: object) -> bool:
+    """Whether this is the name of one of our own blocks."""
+    return source in _entries() and _entries()[str(source)].value.startswith("fmu_components.")
+
+
+@cache
 def _entries() -> dict[str, EntryPoint]:
     entries: dict[str, EntryPoint] = {}
     # The built-in blocks come first, so that no plugin takes their names.
@@ -47,37 +60,54 @@ def _entries() -> dict[str, EntryPoint]:
     return entries
 
 
-def _load(entry: EntryPoint) -> type[Block]:
+def _load(entry: EntryPoint) -> type[Fmi2Slave]:
     try:
         block = entry.load()
     except (Exception, SystemExit) as error:
         raise InputError(f"the plugin {entry.name} ({entry.value}) does not load: {error!r}") from error
-    if not (isinstance(block, type) and issubclass(block, Block)):
-        raise InputError(f"the plugin {entry.name} ({entry.value}) is not a subclass of Block")
-    return block
+    if not _is_slave(block):
+        raise InputError(f"the plugin {entry.name} ({entry.value}) is not a subclass of Block or Fmi2Slave")
+    return block  # type: ignore[no-any-return]
 
 
-def _from_file(path: Path, class_name: str) -> type[Block]:
-    path = path.resolve()
-    # Not under its own name, which may be that of any other module.
-    spec = importlib.util.spec_from_file_location(f"_block_file_{abs(hash(path))}", path)
-    if not (path.is_file() and spec and spec.loader):
-        raise InputError(f"there is no file {path}")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.insert(0, str(path.parent))
-    try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # cached bytecode can miss a quick edit
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path} does not load: {error!r}") from error
-    finally:
-        sys.path.remove(str(path.parent))
-    classes = [value for value in vars(module).values() if isinstance(value, type) and issubclass(value, Block)]
-    blocks = {block.__name__: block for block in classes if block.__module__ == spec.name}
+def _from_file(path: Path, class_name: str) -> type[Fmi2Slave]:
+    module = import_file(path.resolve())
+    package = module.__name__.partition(".")[0]
+    classes: list[type] = [
+        value for value in vars(module).values() if _is_slave(value) and not inspect.isabstract(value)
+    ]
+    # PythonFMU lets a script just import its slave from a module beside it.
+    own = [slave for slave in classes if slave.__module__ == module.__name__]
+    slaves = {slave.__name__: slave for slave in own or classes if slave.__module__.partition(".")[0] == package}
     if class_name:
-        if class_name not in blocks:
-            raise unknown("block", class_name, blocks)
-        return blocks[class_name]
-    leaves = [block for block in blocks.values() if not any(block in other.__mro__[1:] for other in blocks.values())]
+        if class_name not in slaves:
+            raise unknown("block", class_name, slaves)
+        return slaves[class_name]
+    leaves = [slave for slave in slaves.values() if not any(slave in other.__mro__[1:] for other in slaves.values())]
     if len(leaves) != 1:
         raise InputError(f"{path} defines {len(leaves)} blocks. Define one, or name it as in {path.name}:Class")
     return leaves[0]
+
+
+def _is_slave(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Fmi2Slave)
+
+
+def resources_of(slave: type[Fmi2Slave]) -> str:
+    """The folder with the slave's file, or with its package, which is what its `resources` names outside an FMU."""
+    module = inspect.getmodule(slave)
+    if not (module and getattr(module, "__file__", None)):
+        return ""
+    depth = class_path(slave).partition(":")[0].count(".") + (Path(inspect.getfile(module)).stem == "__init__")
+    return str(Path(inspect.getfile(module)).resolve().parents[depth])
+
+
+def make_component(source: BlockSource, values: Mapping[str, Any] | None = None, **options: Any) -> SlaveComponent:
+    """A block or other slave in this process. `options` are those of `SlaveComponent`."""
+    slave = find_block(source)
+    try:
+        return SlaveComponent(slave, values, **{"resources": resources_of(slave), **options})
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{slave.__name__} cannot be made: {explain(error)}") from error

@@ -6,19 +6,20 @@ import sysconfig
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
-from ..kernels.errors import InputError
+from ..core.errors import InputError
 from . import locate
-from .bundle import Bundle, Files, bytecode
-from .files import zipped
+from .archives import zipped
+from .bundle import Bundle
+from .own_code import Files, bytecode
 
-USED_BY_BLOCKS = "ast bisect collections contextlib difflib heapq json math random typing zlib __future__"
+USED_BY_BLOCKS = "ast bisect collections contextlib difflib dis heapq json math random typing zlib __future__"
 """What the built-in blocks import, at once or later."""
 
 # Most of the standard library goes along: an ordinary FMU in the same process will run on this Python too.
 _LEFT_OUT = frozenset(
     """asyncio concurrent ctypes curses dbm distutils doctest email ensurepip ftplib http idlelib imaplib lib2to3
     mailbox msilib multiprocessing nntplib pdb poplib pydoc pydoc_data smtpd smtplib sqlite3 ssl test tkinter turtle
-    turtledemo unittest urllib venv webbrowser wsgiref xml xmlrpc _pyrepl bz2 lzma socket socketserver select
+    turtledemo unittest urllib venv webbrowser wsgiref xmlrpc _pyrepl bz2 lzma socket socketserver select
     selectors subprocess readline mmap unicodedata compression""".split()  # noqa: SIM905
 )
 # These need no library beyond those that every Linux (by the manylinux policy) or Windows has.
@@ -68,7 +69,7 @@ def python_licences() -> Files:
 
 
 def _standard_library(root: Path) -> Files:
-    files = {}
+    files = {name: (root / name).read_bytes() for name in ("urllib/__init__.py", "urllib/parse.py")}  # for pathlib
     for top in sorted(root.iterdir()):
         name = top.name.removesuffix(".py")
         if name in _LEFT_OUT or not (name in sys.stdlib_module_names or name.startswith("_sysconfigdata")):

@@ -12,12 +12,14 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader
 from plotly.offline import get_plotlyjs
 
-from ..cosim.network import Network
-from ..cosim.plan import Plan, Port
-from ..cosim.results import Envelope, Rows
+from ..core.clock import NEVER
+from ..core.component import Slot
+from ..engine.network import Network, read
+from ..engine.ports import Port
 from ..kernels.profile import parse_points
-from ..kernels.timing import NEVER
-from ..packaging.files import write_file
+from ..packaging.archives import write_file
+from ..systems.plan import Plan
+from ..systems.results import Envelope, Rows
 from .panels import panels
 from .wiring import wiring
 
@@ -36,23 +38,24 @@ class Report:
         self.moves = {
             name: array("d") for name, m in plan.models.items() if m.is_block and "keepJournal" in m.variables
         }
+        self.journals: dict[str, Slot] = {}
         self.animated_until: float | None = None
         for name in self.moves:
             plan.values[name]["keepJournal"] = True
-            plan.watched.append(Port(name, "journal"))
 
     def __call__(self, rows: Rows) -> None:
         self.envelope(rows)
         self.tally.add(rows)
 
-    def after_step(self, network: Network) -> None:
+    def between_steps(self, network: Network) -> None:
         if self.animated_until is None:
             for name, moves in self.moves.items():
-                journal = network.texts[network.slots[Port(name, "journal")]]
-                if journal != b"[]":
-                    moves.extend(chain.from_iterable(json.loads(journal.decode())))
+                if name not in self.journals:
+                    self.journals[name] = network.slot(name, "journal")
+                if (journal := read(self.journals[name])) != "[]":
+                    moves.extend(chain.from_iterable(json.loads(journal)))
                     if sum(map(len, self.moves.values())) > MAX_MOVES * _MOVE_FIELDS:
-                        self.animated_until = network.time.value
+                        self.animated_until = network.time
 
     def write(self, path: Path, title: str, problem: str = "") -> None:
         plan, rows = self.plan, self.envelope.rows()
@@ -81,7 +84,7 @@ class Report:
     def _stage(self, name: str, moves: Iterable[float]) -> dict[str, Any]:
         model = self.plan.models[name]
         path = parse_points(str(self.plan.value(Port(name, "path")))) if "path" in model.variables else None
-        return {"name": name or model.description.modelName, "path": path, "moves": _packed(moves)}
+        return {"name": name or model.name, "path": path, "moves": _packed(moves)}
 
 
 class Tally:

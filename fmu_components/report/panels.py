@@ -2,8 +2,9 @@
 
 import re
 
-from ..cosim.plan import Plan, Port
-from ..cosim.results import Rows
+from ..engine.ports import Port
+from ..systems.plan import Plan
+from ..systems.results import Rows
 
 _STATISTIC = re.compile(r"(min|max|std|mean)[A-Z].*|timeOfNextEvent|nextEventTime|credit|pathLength")
 _FAMILIES = {
@@ -27,6 +28,6 @@ def panels(plan: Plan, rows: Rows) -> list[list[int]]:
 
 def _family(plan: Plan, port: Port) -> str:
     model = plan.models[port.component]
-    if model.is_block and not (port.variable == "u" and model.flows):
+    if model.is_block and not (port.variable == "u" and model.variables["u"].coupling.changes):
         return next((name for name, pattern in _FAMILIES.items() if pattern.fullmatch(port.variable)), port.variable)
     return port.variable

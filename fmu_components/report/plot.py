@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..cosim.model import kind
-from ..cosim.plan import Plan
-from ..cosim.results import Rows
-from ..kernels.errors import InputError
-from ..packaging.files import replacing
+from ..core.errors import InputError
+from ..engine.ports import Port
+from ..packaging.archives import replacing
+from ..systems.plan import Plan
+from ..systems.results import Rows
 from .panels import panels
 
 MAX_ROWS = 8000
@@ -30,7 +30,7 @@ def write_plot(path: Path, plan: Plan, rows: Rows) -> None:
     for axes, columns in zip(all_axes, shown):
         for column in columns:
             port = plan.columns[column - 1]
-            is_held = kind(plan.variable(port)) != "Real" or _jumps(rows[:, column])
+            is_held = _is_held(plan, port) or _jumps(rows[:, column])
             label = " " + str(port).replace(
                 "$", r"\$"
             )  # Matplotlib hides labels that start with _, and reads $ as math
@@ -42,6 +42,14 @@ def write_plot(path: Path, plan: Plan, rows: Rows) -> None:
         figure.suptitle(f"The first {len(shown)} of {len(groups)} panels. Choose variables with --record.")
     with replacing(path) as temporary:
         figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=110)
+
+
+def _is_held(plan: Plan, port: Port) -> bool:
+    """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
+    if port in plan.fed:
+        return not plan.system.interpolate
+    variable = plan.variable(plan.sources.get(port, port))
+    return variable.type != "Real" or bool(variable.coupling.stepwise)
 
 
 def _jumps(values: Rows) -> bool:

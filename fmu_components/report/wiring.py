@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..cosim.plan import Plan
+from ..systems.plan import Plan
 
 _PER_ROW, _WIDTH, _HEIGHT, _ACROSS, _DOWN = 4, 150, 46, 280, 130
 
@@ -26,10 +26,7 @@ def wiring(plan: Plan) -> dict[str, Any]:
             path = f"M{a[0]},{a[1]} C{a[0]},{a[1] + bulge} {b[0]},{b[1] + bulge} {b[0]},{b[1]}"
         arrows.append({"path": path, "labels": labels})
     return {
-        "boxes": [
-            {"x": x, "y": y, "name": name, "type": plan.models[name].description.modelName}
-            for name, (x, y) in corners.items()
-        ],
+        "boxes": [{"x": x, "y": y, "name": name, "type": plan.models[name].name} for name, (x, y) in corners.items()],
         "arrows": arrows,
         "box": (_WIDTH, _HEIGHT),
         "size": (max(x for x, _ in corners.values()) + _WIDTH + 20, max(y for _, y in corners.values()) + _HEIGHT + 45),

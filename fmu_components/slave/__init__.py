@@ -1,8 +1,26 @@
 """What a block's author needs: the base class and the declarations of variables."""
 
-from ..kernels.errors import InputError
-from ..kernels.stateful import Stateful
+from ..core.errors import InputError
+from ..core.stateful import Stateful
+from ..core.variables import Coupling, Flow, Role
 from .block import Block
-from .variables import Flow, Input, Output, Parameter, Setting, computed
+from .declarations import Input, Output, Parameter, Setting, computed, for_master
+from .part import Part, done_by, part
 
-__all__ = ["Block", "Flow", "Input", "InputError", "Output", "Parameter", "Setting", "Stateful", "computed"]
+__all__ = [
+    "Block",
+    "Coupling",
+    "Flow",
+    "Input",
+    "InputError",
+    "Output",
+    "Parameter",
+    "Part",
+    "Role",
+    "Setting",
+    "Stateful",
+    "computed",
+    "done_by",
+    "for_master",
+    "part",
+]

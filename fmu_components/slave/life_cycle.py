@@ -1,6 +1,6 @@
-"""The modes of an instance, and the calls that are legal in each."""
+"""The modes of a component, and the calls that are legal in each."""
 
-from ..kernels.errors import InputError
+from ..core.errors import InputError
 
 INSTANTIATED = "instantiated"
 INITIALIZING = "initializing"
@@ -10,13 +10,13 @@ FAILED = "failed"
 
 # Getting values, restoring a state, terminating and resetting are legal in every mode.
 _LEGAL = {
-    "fmi2SetupExperiment": (INSTANTIATED, INITIALIZING),
-    "fmi2EnterInitializationMode": (INSTANTIATED,),
-    "fmi2ExitInitializationMode": (INITIALIZING,),
-    "fmi2Set": (INSTANTIATED, INITIALIZING, RUNNING),
-    "fmi2DoStep": (RUNNING,),
-    "fmi2NewDiscreteStates": (RUNNING,),
-    "fmi2GetFMUstate": (INSTANTIATED, INITIALIZING, RUNNING, TERMINATED),
+    "setting up the experiment": (INSTANTIATED, INITIALIZING),
+    "entering initialization": (INSTANTIATED,),
+    "leaving initialization": (INITIALIZING,),
+    "setting a value": (INSTANTIATED, INITIALIZING, RUNNING),
+    "a step": (RUNNING,),
+    "an event": (RUNNING,),
+    "saving the state": (INSTANTIATED, INITIALIZING, RUNNING, TERMINATED),
 }
 _REMEDIES = {
     INSTANTIATED: "initialization has not begun. Enter and exit initialization mode first",
@@ -28,5 +28,6 @@ _REMEDIES = {
 
 
 def require(call: str, mode: str) -> None:
+    """Refuse a call that is not legal in this mode."""
     if mode not in _LEGAL[call]:
         raise InputError(f"{call} is not possible now: {_REMEDIES[mode]}")

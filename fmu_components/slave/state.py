@@ -1,153 +1,198 @@
-"""Saved states: copies of a block's attributes as plain data, and their bytes.
+"""The whole state of a slave, as plain data.
 
-The bytes are text: `MAGIC`, the format version, the CRC-32 of the rest, and JSON.
+A state has the declared variables by their names, and the contents of the anchors. These are the objects that others
+hold on to, so that they have to be filled and not replaced: the slave, its clock, its parts, and whatever the getters
+of its registered variables refer to.
 """
 
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from enum import IntEnum
-from itertools import chain
+from functools import partial
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..kernels.errors import InputError
-from ..kernels.stateful import Stateful
+from pythonfmu import Fmi2Slave
+
+from ..core.clock import Clock
+from ..core.errors import InputError
+from ..core.freezing import PLAIN, Freezer, Thawer, is_container, is_unchangeable
+from ..core.stateful import Stateful, class_path
+from .assembly import Assembly, Held
+from .registered import overrides
 
 State = dict[str, Any]
 
-MAGIC = b"fmu-components state "
-VERSION = 1
+SLAVE, CLOCK, OWN_CLOCK = "slave", "clock", "own clock"
+"""The names of anchors. A part goes by its tag."""
 
-_PLAIN = {float, int, bool, str, type(None)}
-_SEQUENCES = {kind.__name__: kind for kind in (list, tuple, deque, set, frozenset)}
-_MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, defaultdict)}
-_FACTORIES = {kind.__name__: kind for kind in (float, int, list, dict, set)}
-
-
-class Freezer:
-    """Copies values into tuples that start with a tag. An object that is met again becomes a reference.
-
-    Tuples, because the garbage collector passes over those that hold plain data.
-    """
-
-    def __init__(self) -> None:
-        self.numbers: dict[int, int] = {}
-
-    def attributes(self, attributes: State, unsaved: Collection[str]) -> State:
-        frozen = dict(attributes)
-        for name, value in attributes.items():
-            if type(value) not in _PLAIN:
-                try:
-                    frozen[name] = None if name in unsaved else self.freeze(value)
-                except InputError as error:
-                    raise InputError(f"{name}: {error}") from None
-        return frozen
-
-    def freeze(self, value: Any) -> Any:
-        kind = type(value)
-        if kind in _PLAIN:
-            return value
-        if isinstance(value, (IntEnum, float)):
-            return int(value) if isinstance(value, IntEnum) else float(value)
-        if kind is not tuple:
-            if id(value) in self.numbers:
-                return ("same", self.numbers[id(value)])
-            self.numbers[id(value)] = len(self.numbers)
-        if kind in _SEQUENCES.values():
-            return (kind.__name__, self._items(value), getattr(value, "maxlen", None))
-        if kind in _MAPPINGS.values():
-            factory = getattr(value, "default_factory", None)
-            if factory is None or factory in _FACTORIES.values():
-                return (kind.__name__, self._items(value), self._items(value.values()), factory and factory.__name__)
-        if isinstance(value, Stateful):
-            return ("object", value.saved_as, self.attributes(vars(value), value.unsaved))
-        if (kind.__module__, kind.__name__) == ("random", "Random"):
-            return ("random", self.freeze(value.getstate()))
-        raise InputError(f"an object of type {kind.__name__} cannot be saved. Derive its class from Stateful")
-
-    def _items(self, items: Collection[Any]) -> tuple[str, tuple[Any, ...]]:
-        # Long runs of numbers, or of tuples of numbers, are copied without a Python call for each.
-        kinds = set(map(type, items))
-        if kinds <= _PLAIN:
-            return ("plain", tuple(items))
-        if kinds == {tuple} and set(map(type, chain.from_iterable(items))) <= _PLAIN:
-            return ("rows", tuple(items))
-        return ("mixed", tuple(map(self.freeze, items)))
+_PYTHONFMU = """vars instance_name resources visible log_queue guid author license version copyright modelName
+    description default_experiment _assembly"""
+"""The attributes that a slave has from its base class."""
 
 
-class Thawer:
-    """Makes new objects from what `Freezer` made, which it leaves as it is."""
+class StateKeeper:
+    """Saves and restores one slave. Make it straight after the slave."""
 
-    def __init__(self) -> None:
-        self.objects: list[Any] = []
+    def __init__(self, slave: Fmi2Slave, assembly: Assembly | None, held: Mapping[str, Held], clock: Clock) -> None:
+        self.slave, self.assembly, self.clock = slave, assembly, clock
+        self.names = set(held)
+        self.kind = type(slave)
+        self.name = self.kind.saved_as if _has_tag(self.kind) else self.kind.__name__
+        self.package = self.kind.__module__.partition(".")[0]
+        self.settings = {name: v.start for name, (v, _) in held.items() if v.causality == "setting"}
+        self.values = {name: h for name, h in held.items() if not h.variable.getter and name not in self.settings}
+        self.registered = {s.name: s for s in slave.vars.values() if s.name not in held and s.setter}
+        self.has_own_state = overrides(slave, "_get_fmu_state")
+        """Whether the slave saves itself, in PythonFMU's way."""
+        parts = assembly.parts if assembly else {}
+        self.owners: dict[str, Any] = {part.saved_as: part for part in parts.values()}
+        """The anchors that have attributes which are not state."""
+        if assembly or not self.has_own_state:
+            self.owners[SLAVE] = slave
+        self.skipped = {
+            name: {h.variable.attribute for h in held.values() if h.holder is owner}
+            | (set() if owner is slave else {"clock"})
+            for name, owner in self.owners.items()
+        }
+        """The attributes of each that are saved elsewhere."""
+        self.fixtures = {
+            name: {
+                attribute: value
+                for attribute, value in vars(owner).items()
+                if attribute not in self.skipped[name]
+                and (owner is not slave or attribute in (*_PYTHONFMU.split(), *parts) or _is_constant(value))
+            }
+            for name, owner in self.owners.items()
+        }
+        """What each was made with. That is not saved for as long as it is still there."""
+        self.referred = {} if self.has_own_state else self._referred_to(held)
 
-    def attributes(self, frozen: State) -> State:
-        return {name: self.thaw(value) for name, value in frozen.items()}
+    def is_own(self, kind: type) -> bool:
+        """Whether a class is the plugin's own, and keeps all that it holds in plain attributes."""
+        is_plain = not any("__new__" in vars(base) or vars(base).get("__slots__") for base in kind.__mro__[:-1])
+        is_ours = class_path(kind).startswith(("fmu_components.", "pythonfmu."))
+        return (
+            kind.__module__.partition(".")[0] == self.package
+            and not is_ours
+            and (is_plain or hasattr(kind, "__members__"))
+        )
 
-    def thaw(self, frozen: Any) -> Any:
-        if type(frozen) in _PLAIN:
-            return frozen
-        tag, *parts = frozen
-        if tag == "same":
-            return self.objects[parts[0]]
-        if tag == "tuple":
-            return tuple(self._items(parts[0]))
-        number = len(self.objects)
-        if tag == "object":
-            value: Any = object.__new__(Stateful.classes[parts[0]])
-            self.objects.append(value)
-            for name, attribute in self.attributes(parts[1]).items():
-                setattr(value, name, attribute)
-            return value
-        self.objects.append(None)
-        if tag == "random":
-            from random import Random
+    def _referred_to(self, held: Mapping[str, Held]) -> dict[str, object]:
+        found: dict[int, tuple[str, object]] = {}
+        for scalar in (scalar for scalar in self.slave.vars.values() if scalar.name not in held):
+            for index, value in enumerate(_captured(scalar.getter)):
+                if value is not self.slave and (is_container(value) or self.is_own(type(value))):
+                    found.setdefault(id(value), (f"{scalar.name} {index}", value))
+        return dict(found.values())
 
-            value = Random(0)
-            value.setstate(self.thaw(parts[0]))
-        elif tag in _MAPPINGS:
-            pairs = zip(self._items(parts[0]), self._items(parts[1]))
-            value = defaultdict(_FACTORIES.get(parts[2]), pairs) if tag == "defaultdict" else _MAPPINGS[tag](pairs)
-        else:
-            items = self._items(parts[0])
-            value = deque(items, parts[1]) if tag == "deque" else _SEQUENCES[tag](items)
-        self.objects[number] = value
-        return value
+    def anchors(self) -> dict[str, Any]:
+        """The objects that are filled, by name."""
+        clocks = {CLOCK: self.clock}
+        if self.assembly and self.assembly.clock is not self.clock:
+            clocks[OWN_CLOCK] = self.assembly.clock
+        return {**clocks, **self.owners, **self.referred}
 
-    def _items(self, frozen: Any) -> list[Any]:
-        layout, items = frozen
-        return list(items if layout == "plain" else map(tuple if layout == "rows" else self.thaw, items))
+    def _state_of(self, name: str) -> dict[str, Any]:
+        skipped, fixtures = self.skipped[name], self.fixtures[name]
+        return {
+            attribute: value
+            for attribute, value in vars(self.owners[name]).items()
+            if attribute not in skipped and (attribute not in fixtures or fixtures[attribute] is not value)
+        }
+
+    def save(self) -> State:
+        """A copy that later steps leave as it is."""
+        anchors = self.anchors()
+        freezer = Freezer(anchors, self.is_own)
+        values = {name: getattr(holder, variable.attribute) for name, (variable, holder) in self.values.items()}
+        if not self.has_own_state:
+            values.update(
+                {name: scalar.getter() for name, scalar in self.registered.items() if scalar.requires_start(scalar)}
+            )
+        try:
+            state = {
+                "block": self.name,
+                "settings": self.settings,
+                "progress": (self.assembly.is_started, self.assembly.is_running) if self.assembly else (),
+                "values": freezer.fields(object, values),
+                "anchors": {
+                    name: ("object", type(anchor), freezer.fields(type(anchor), self._state_of(name)))
+                    if name in self.owners
+                    else freezer.contents(anchor)
+                    for name, anchor in anchors.items()
+                },
+            }
+        except RecursionError:
+            raise InputError("the state is nested too deeply to be saved. Keep long chains in a list") from None
+        return {**state, "own": self.slave._get_fmu_state()} if self.has_own_state else state
+
+    def check_origin(self, state: State) -> None:
+        """Refuse another FMU's state. A later release may have more variables than the one that saved."""
+        with refusing_damage():
+            if state["block"] != self.name:
+                raise InputError(f"the state belongs to a {state['block']}, not to a {self.name}")
+            differences = [name for name, value in state["settings"].items() if self.settings.get(name) != value]
+            differences += [name for name in state["values"] if name not in self.values and name not in self.registered]
+            if differences:
+                raise InputError(f"the state is from an FMU that was built with another {differences[0]}")
+
+    def restore(self, state: State) -> None:
+        """Go back to a state, which is left as it is."""
+        self.check_origin(state)
+        anchors = self.anchors()
+        thawer = Thawer(anchors)
+        with refusing_damage():
+            values = thawer.attributes(object, state["values"])
+            for name, frozen in state["anchors"].items():
+                if name in self.owners:
+                    self._refill(name, thawer.attributes(type(anchors[name]), frozen[2]))
+                else:
+                    thawer.fill(anchors[name], frozen)
+            for name, (variable, holder) in self.values.items():
+                setattr(holder, variable.attribute, values.get(name, variable.start))
+            for name, scalar in self.registered.items():
+                if name in values and scalar.getter() != values[name]:  # it lives outside the slave
+                    scalar.setter(values[name])
+            if self.has_own_state:
+                self.slave._set_fmu_state(state["own"])
+            if self.assembly:
+                self.assembly.is_started, self.assembly.is_running = state["progress"]
+                if self.assembly.is_started:
+                    self.assembly.call_on_all("restored")
+
+    def _refill(self, name: str, attributes: dict[str, Any]) -> None:
+        present = vars(self.owners[name])
+        for attribute in self._state_of(name):
+            if attribute in self.fixtures[name]:
+                present[attribute] = self.fixtures[name][attribute]
+            elif attribute not in attributes:
+                del present[attribute]
+        present.update(attributes)
 
 
-def to_bytes(state: State) -> bytes:
-    import json  # here, since most runs never serialize
-
-    text = json.dumps(state, separators=(",", ":")).encode()
-    return b"%s%d %s %s" % (MAGIC, VERSION, _checksum(text), text)
+def _has_tag(kind: type) -> bool:
+    return issubclass(kind, Stateful) and kind.saved_as != class_path(kind)
 
 
-def from_bytes(data: bytes) -> State:
-    import json
-
-    if not data.startswith(MAGIC):
-        raise InputError("these bytes are not a state saved by fmu-components")
-    with refusing_damage():
-        version, checksum, text = data[len(MAGIC) :].split(b" ", 2)
-        if int(version) != VERSION:
-            raise InputError(f"the state has format {int(version)}, not {VERSION}. Build the FMU with a newer release")
-        if checksum != _checksum(text):
-            raise ValueError("wrong checksum")
-        return dict(json.loads(text))
+def _is_constant(value: object) -> bool:
+    """Whether a value is code, or an unchangeable object such as a path or a date."""
+    is_code = isinstance(value, FunctionType | MethodType | ModuleType | type | type(len))
+    return is_code or (is_unchangeable(value) and type(value) not in PLAIN and not isinstance(value, Stateful))
 
 
-def _checksum(text: bytes) -> bytes:
-    import zlib
-
-    return b"%08x" % zlib.crc32(text)
+def _captured(function: Any) -> list[object]:
+    """The objects that a getter holds on to."""
+    if isinstance(function, partial):
+        return [*_captured(function.func), *function.args]
+    if hasattr(function, "__self__"):
+        return [function.__self__]
+    cells = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    return [*cells, *(getattr(function, "__defaults__", None) or ())]
 
 
 @contextmanager
 def refusing_damage() -> Iterator[None]:
+    """Report whatever goes wrong with malformed data as one error."""
     try:
         yield
     except InputError:

@@ -6,9 +6,9 @@ from heapq import heapify, heappop, heappush
 from math import inf, isnan
 from typing import Any
 
-from ..errors import InputError
+from ...core.errors import InputError
 from ..profile import Point
-from .line import Line
+from .line import SPARE_ENTRIES, Line
 from .scene import Scene
 from .station import BATCH, SLACK, Station, Visit, absent, checked_capacity, duplicate
 
@@ -18,8 +18,10 @@ Stay = tuple[float, int, float, float, Any]
 _UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
 
+_FIELDS = "_queue_capacity _has_given_ids _line _inside _schedule _finished _suspended _rescheduled"
 
-class Delay(Station):
+
+class Delay(Station, tag="delay", fields=_FIELDS):
     """Delays up to `capacity` entities at once. Those due at the same time leave in the order of their ids.
 
     `delay_time` is a number, or a function of the entity that is called on admission. With `math.inf` an entity is
@@ -253,7 +255,7 @@ class Delay(Station):
         return stay
 
     def _prune(self) -> None:
-        if len(self._schedule) > 2 * len(self._inside) + 64:
+        if len(self._schedule) > 2 * len(self._inside) + SPARE_ENTRIES:
             self._schedule[:] = [stay for id, stay in self._inside.items() if id not in self._finished]
             heapify(self._schedule)
 
@@ -266,7 +268,7 @@ class Delay(Station):
         return self.scene.position(id, self._progress(id)) if self.scene else None
 
 
-class Service(Delay):
+class Service(Delay, tag="service", fields=""):
     """A first-come, first-served queue in front of `capacity` servers."""
 
     def __init__(

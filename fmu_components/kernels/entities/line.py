@@ -5,10 +5,13 @@ from enum import IntEnum
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from ..stateful import Stateful
+from ...core.stateful import Stateful
 
 Entry = tuple[float, Any]
 """The time since which an entity waits, and the entity."""
+
+SPARE_ENTRIES = 64
+"""A heap is rebuilt once half of it is stale, and this many more, so that a small one is not rebuilt all the time."""
 
 
 class Discipline(IntEnum):
@@ -17,7 +20,7 @@ class Discipline(IntEnum):
     Priority = 3
 
 
-class Line(Stateful):
+class Line(Stateful, tag="line", fields="newest_first entries"):
     """First in, first out; or last in, first out. `entries` is by id, from the oldest to the newest."""
 
     def __init__(self, *, newest_first: bool = False) -> None:
@@ -41,7 +44,7 @@ class Line(Stateful):
         return list(reversed(self.entries) if self.newest_first else self.entries)
 
 
-class PriorityLine(Line):
+class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
     """The highest priority first, and of equal ones the oldest. Removed entities stay in the heaps for a while."""
 
     def __init__(self) -> None:
@@ -52,7 +55,7 @@ class PriorityLine(Line):
         self.back: list[tuple[float, int, int]] = []
 
     def push(self, id: int, since: float, entity: Any, priority: float = 0.0) -> None:
-        if len(self.front) + len(self.back) > 4 * len(self.entries) + 64:
+        if len(self.front) + len(self.back) > 2 * (2 * len(self.entries) + SPARE_ENTRIES):
             self.front = list(self.ranks.values())
             self.back = [(-rank, -turn, id) for rank, turn, id in self.front]
             heapify(self.front)

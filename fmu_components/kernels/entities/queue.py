@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
 
-from ..errors import InputError
+from ...core.errors import InputError
 from .line import Discipline, Line, PriorityLine
 from .station import BATCH, SLACK, Station, Visit, absent, duplicate
 
@@ -13,7 +13,7 @@ _PACE_SAMPLE = 100_000
 """A source judges by the pace of this many entities, so that it refuses at once and not after millions."""
 
 
-class Queue(Station):
+class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted _is_ranked _line _entrance"):
     """Holds up to `capacity` entities. Raise `departure_limit` to let them out; while it is unlimited they pass.
 
     An entity that has waited for `timeout` leaves. With `preemption` a full queue takes a newcomer, and drops
@@ -148,7 +148,7 @@ class Queue(Station):
             self._admit(id, entity)
 
 
-class Source(Queue):
+class Source(Queue, tag="source", fields="_due"):
     """Makes an entity after each `interarrival_time()`. Those that may not leave yet wait, and more keep coming."""
 
     unsaved = (*Queue.unsaved, "interarrival_time", "make_entity")

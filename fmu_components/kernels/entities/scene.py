@@ -5,8 +5,8 @@ from heapq import heappop, heappush
 from itertools import accumulate, pairwise
 from math import dist
 
+from ...core.stateful import Stateful
 from ..profile import Point, Profile
-from ..stateful import Stateful
 
 GONE, IN_LINE, ON_PATH, AT_POINT = range(4)
 
@@ -19,7 +19,7 @@ def path_distances(path: Sequence[Point]) -> list[float]:
     return list(accumulate((dist(a, b) for a, b in pairwise(path)), initial=0.0))
 
 
-class Scene(Stateful):
+class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spots free_spots journal"):
     """Entities cover a path during their delay, or each waits at the first free point of it."""
 
     def __init__(self, path: Sequence[Point], *, wait_at_points: bool, keep_journal: bool = False) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
-from ..errors import InputError
+from ...core.clock import ROUND_OFF
+from ...core.errors import InputError
+from ...core.stateful import Stateful
 from ..profile import Point
-from ..stateful import Stateful
-from ..timing import ROUND_OFF
 from .scene import Scene
 from .statistics import Moments, Statistics
 
@@ -31,7 +31,11 @@ class Visit(NamedTuple):
     position: Point | None
 
 
-class Station(Stateful):
+_FIELDS = """_capacity _departure_limit reject_when_full now arrivals departures rejected removed credit departed scene
+    moments _dwell _stays _waits"""
+
+
+class Station(Stateful, tag="station", fields=_FIELDS):
     """Time starts at 0 and moves with `advance`. Callbacks get the entity, and `now` is the time of their event."""
 
     unsaved: ClassVar[tuple[str, ...]] = ("on_enter", "on_exit", "on_remove")

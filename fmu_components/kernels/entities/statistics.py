@@ -5,7 +5,7 @@ from math import dist, sqrt
 from operator import mul
 from typing import NamedTuple
 
-from ..stateful import Stateful
+from ...core.stateful import Stateful
 
 
 class Summary(NamedTuple):
@@ -15,7 +15,7 @@ class Summary(NamedTuple):
     deviation: float
 
 
-class Moments(Stateful):
+class Moments(Stateful, tag="moments", fields="weight mean squares minimum maximum"):
     """Weighted observations, merged group by group (Chan, Golub and LeVeque), which loses no digits."""
 
     def __init__(self) -> None:

@@ -4,170 +4,177 @@
 
 #include "instance.h"
 
-#define MODEL_EXCHANGE 0
-#define LAST_SUCCESSFUL_TIME 2
-#define TERMINATED 3
-
-typedef struct {
-    int needs_new_states, terminates, nominals_changed, states_changed, has_next_event;
-    double next_event_time;
-} EventInfo;
-
 /* Evaluates a status with the interpreter entered. */
-#define ENTERED(status) (enter(c) ? leave(c, status) : ERROR)
-#define FORWARD(...) ENTERED(status_of(call(c, __VA_ARGS__)))
+#define ENTERED(status) (enter(c) ? leave(c, status) : fmi2Error)
+#define FORWARD(...) ENTERED(status_of(c, call(c, __VA_ARGS__)))
 #define NULL_POINTER refuse(c, "an argument is a null pointer")
 
-static Status take_real(PyObject *result, double *out) {
+static fmi2Status take_real(Instance *c, PyObject *result, fmi2Real *out) {
     if (result) *out = PyFloat_AsDouble(result);
-    return status_of(result);
+    return status_of(c, result);
 }
 
-static Status take_handle(PyObject *result, void **out) {
+static fmi2Status take_handle(Instance *c, PyObject *result, fmi2FMUstate *out) {
     if (result) *out = (void *)(intptr_t)PyLong_AsLongLong(result);
-    return status_of(result);
+    return status_of(c, result);
 }
 
-static long long handle_of(void *state) { return (long long)(intptr_t)state; }
+static long long handle_of(fmi2FMUstate state) { return (long long)(intptr_t)state; }
+
+static PyObject *optional(fmi2Boolean is_defined, fmi2Real value) { return Py_BuildValue(is_defined ? "d" : "", value); }
 
 /* Both kinds */
 
-EXPORT const char *fmi2GetTypesPlatform(void) { return "default"; }
-EXPORT const char *fmi2GetVersion(void) { return "2.0"; }
+const char *fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
+const char *fmi2GetVersion(void) { return fmi2Version; }
 
-EXPORT Instance *fmi2Instantiate(const char *name, int kind, const char *guid, const char *resources,
-                                 const Callbacks *callbacks, int visible, int debug) {
-    return create_instance(name, kind == MODEL_EXCHANGE, guid, resources, callbacks, debug);
+fmi2Component fmi2Instantiate(fmi2String name, fmi2Type kind, fmi2String guid, fmi2String resources,
+                              const fmi2CallbackFunctions *callbacks, fmi2Boolean visible, fmi2Boolean debug) {
+    return create_instance(name, kind == fmi2ModelExchange, guid, resources, callbacks, debug);
 }
 
-EXPORT void fmi2FreeInstance(Instance *c) { free_instance(c); }
+void fmi2FreeInstance(fmi2Component c) { free_instance(c); }
 
-EXPORT Status fmi2SetDebugLogging(Instance *c, int debug, size_t count, const char **categories) {
-    return FORWARD("(i)", "set_debug_logging", debug);
+fmi2Status fmi2SetDebugLogging(fmi2Component c, fmi2Boolean debug, size_t count, const fmi2String categories[]) {
+    return FORWARD(CALL_set_debug_logging, debug);
 }
 
-EXPORT Status fmi2SetupExperiment(Instance *c, int has_tolerance, double tolerance, double start, int has_stop, double stop) {
-    return FORWARD("(d)", "setup_experiment", start);
+fmi2Status fmi2SetupExperiment(fmi2Component c, fmi2Boolean has_tolerance, fmi2Real tolerance, fmi2Real start,
+                               fmi2Boolean has_stop, fmi2Real stop) {
+    return FORWARD(CALL_set_up, start, optional(has_stop, stop), optional(has_tolerance, tolerance));
 }
 
-EXPORT Status fmi2EnterInitializationMode(Instance *c) { return FORWARD("()", "enter_initialization_mode"); }
-EXPORT Status fmi2ExitInitializationMode(Instance *c) { return FORWARD("()", "exit_initialization_mode"); }
-EXPORT Status fmi2Terminate(Instance *c) { return FORWARD("()", "terminate"); }
-EXPORT Status fmi2Reset(Instance *c) { return FORWARD("()", "reset"); }
+fmi2Status fmi2EnterInitializationMode(fmi2Component c) { return FORWARD(CALL_enter_initialization); }
+fmi2Status fmi2ExitInitializationMode(fmi2Component c) { return FORWARD(CALL_exit_initialization); }
+fmi2Status fmi2Terminate(fmi2Component c) { return FORWARD(CALL_terminate); }
+fmi2Status fmi2Reset(fmi2Component c) { return FORWARD(CALL_reset); }
 
-#define ACCESSORS(Name, TYPE)                                                                                \
-    EXPORT Status fmi2Set##Name(Instance *c, const unsigned *references, size_t count, const void *values) { \
-        return ENTERED(set_values(c, TYPE, references, count, values));                                      \
-    }                                                                                                        \
-    EXPORT Status fmi2Get##Name(Instance *c, const unsigned *references, size_t count, void *values) {       \
-        return ENTERED(get_values(c, TYPE, references, count, values));                                      \
+#define ACCESSORS(Name, TYPE)                                                                                      \
+    fmi2Status fmi2Set##Name(fmi2Component c, const fmi2ValueReference at[], size_t count, const fmi2##Name in[]) { \
+        return ENTERED(set_values(c, TYPE, at, count, in));                                                        \
+    }                                                                                                              \
+    fmi2Status fmi2Get##Name(fmi2Component c, const fmi2ValueReference at[], size_t count, fmi2##Name out[]) {     \
+        return ENTERED(get_values(c, TYPE, at, count, out));                                                       \
     }
 ACCESSORS(Real, REAL)
 ACCESSORS(Integer, INTEGER)
 ACCESSORS(Boolean, BOOLEAN)
 ACCESSORS(String, STRING)
 
-EXPORT Status fmi2GetFMUstate(Instance *c, void **state) {
-    return ENTERED(state ? take_handle(call(c, "(L)", "get_state", handle_of(*state)), state) : NULL_POINTER);
+fmi2Status fmi2GetFMUstate(fmi2Component c, fmi2FMUstate *state) {
+    return ENTERED(state ? take_handle(c, call(c, CALL_get_state, handle_of(*state)), state) : NULL_POINTER);
 }
 
-EXPORT Status fmi2SetFMUstate(Instance *c, void *state) { return FORWARD("(L)", "set_state", handle_of(state)); }
+fmi2Status fmi2SetFMUstate(fmi2Component c, fmi2FMUstate state) { return FORWARD(CALL_set_state, handle_of(state)); }
 
-EXPORT Status fmi2FreeFMUstate(Instance *c, void **state) {
-    Status status = FORWARD("(L)", "free_state", handle_of(state ? *state : NULL));
+fmi2Status fmi2FreeFMUstate(fmi2Component c, fmi2FMUstate *state) {
+    fmi2Status status = FORWARD(CALL_free_state, handle_of(state ? *state : NULL));
     if (state) *state = NULL;
     return status;
 }
 
 /* Gives the size of a state's bytes, and copies them to `out` unless that is NULL. */
-static Status serialize(Instance *c, void *state, char *out, size_t *size) {
-    PyObject *bytes = call(c, "(L)", "serialize", handle_of(state));
+static fmi2Status serialize(Instance *c, fmi2FMUstate state, fmi2Byte *out, size_t *size) {
+    PyObject *bytes = call(c, CALL_serialize, handle_of(state));
     char *data;
     ptrdiff_t length;
-    if (!bytes) return ERROR;
+    if (!bytes) return fmi2Error;
     PyBytes_AsStringAndSize(bytes, &data, &length);
-    Status status = out && *size < (size_t)length ? refuse(c, "the buffer is too small for the state") : OK;
-    if (out && status == OK) memcpy(out, data, (size_t)length);
+    fmi2Status status = out && *size < (size_t)length ? refuse(c, "the buffer is too small for the state") : fmi2OK;
+    if (out && status == fmi2OK) memcpy(out, data, (size_t)length);
     *size = (size_t)length;
     Py_DecRef(bytes);
     return status;
 }
 
-EXPORT Status fmi2SerializedFMUstateSize(Instance *c, void *state, size_t *size) {
+fmi2Status fmi2SerializedFMUstateSize(fmi2Component c, fmi2FMUstate state, size_t *size) {
     return ENTERED(size ? serialize(c, state, NULL, size) : NULL_POINTER);
 }
 
-EXPORT Status fmi2SerializeFMUstate(Instance *c, void *state, char *bytes, size_t size) {
+fmi2Status fmi2SerializeFMUstate(fmi2Component c, fmi2FMUstate state, fmi2Byte bytes[], size_t size) {
     return ENTERED(bytes ? serialize(c, state, bytes, &size) : NULL_POINTER);
 }
 
-EXPORT Status fmi2DeSerializeFMUstate(Instance *c, const char *bytes, size_t size, void **state) {
-    return ENTERED(bytes && state
-                       ? take_handle(call(c, "(N)", "deserialize", PyBytes_FromStringAndSize(bytes, (ptrdiff_t)size)), state)
-                       : NULL_POINTER);
+static fmi2Status deserialize(Instance *c, const fmi2Byte *bytes, size_t size, fmi2FMUstate *state) {
+    return take_handle(c, call(c, CALL_deserialize, PyBytes_FromStringAndSize(bytes, (ptrdiff_t)size)), state);
 }
 
-#define UNSUPPORTED(name) \
-    EXPORT Status name(Instance *c) { return ENTERED(refuse(c, #name " is not supported")); }
-UNSUPPORTED(fmi2GetDirectionalDerivative)
-UNSUPPORTED(fmi2SetRealInputDerivatives)
-UNSUPPORTED(fmi2GetRealOutputDerivatives)
-UNSUPPORTED(fmi2CancelStep)
+fmi2Status fmi2DeSerializeFMUstate(fmi2Component c, const fmi2Byte bytes[], size_t size, fmi2FMUstate *state) {
+    return ENTERED(bytes && state ? deserialize(c, bytes, size, state) : NULL_POINTER);
+}
+
+#define UNSUPPORTED(name, ...) \
+    fmi2Status name(__VA_ARGS__) { return ENTERED(refuse(c, #name " is not supported")); }
+UNSUPPORTED(fmi2GetDirectionalDerivative, fmi2Component c, const fmi2ValueReference unknowns[], size_t unknown_count,
+            const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seeds[], fmi2Real out[])
+UNSUPPORTED(fmi2SetRealInputDerivatives, fmi2Component c, const fmi2ValueReference at[], size_t count,
+            const fmi2Integer orders[], const fmi2Real in[])
+UNSUPPORTED(fmi2GetRealOutputDerivatives, fmi2Component c, const fmi2ValueReference at[], size_t count,
+            const fmi2Integer orders[], fmi2Real out[])
+UNSUPPORTED(fmi2CancelStep, fmi2Component c)
 
 /* Co-Simulation */
 
-static Status do_step(Instance *c, double time, double step) {
-    if (!c->takes_short_cuts) return status_of(call(c, "(dd)", "do_step", time, step));
+/* There are short cuts only while the instance is running. A step does not change that, so it does without `call`. */
+static fmi2Status do_step(Instance *c, fmi2Real time, fmi2Real step) {
+    if (!(c->short_cut_count && !c->is_exchange) && status_of(c, call(c, CALL_require_running))) return c->failure;
     PyObject *first = PyFloat_FromDouble(time), *second = PyFloat_FromDouble(step);
-    PyObject *result = first && second ? PyObject_CallFunctionObjArgs(c->do_step, first, second, NULL) : NULL;
+    PyObject *dt = first && second ? PyObject_CallFunctionObjArgs(c->calls[CALL_advance_clock], first, second, NULL) : NULL;
+    PyObject *result = dt ? PyObject_CallFunctionObjArgs(c->calls[CALL_step], dt, NULL) : NULL;
     Py_DecRef(first);
     Py_DecRef(second);
-    return result ? status_of(result) : fail(c, "do_step");
+    Py_DecRef(dt);
+    return result ? status_of(c, result) : fail(c, CALL_step);
 }
 
-EXPORT Status fmi2DoStep(Instance *c, double time, double step, int is_final) { return ENTERED(do_step(c, time, step)); }
-
-EXPORT Status fmi2GetRealStatus(Instance *c, int kind, double *value) {
-    if (kind != LAST_SUCCESSFUL_TIME) return DISCARD;
-    return ENTERED(value ? take_real(call(c, "()", "last_time"), value) : NULL_POINTER);
+fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean is_final) {
+    return ENTERED(do_step(c, time, step));
 }
 
-EXPORT Status fmi2GetBooleanStatus(Instance *c, int kind, int *value) {
-    if (kind != TERMINATED || !value) return DISCARD;
-    *value = 0; /* a block never asks to end the simulation */
-    return OK;
+fmi2Status fmi2GetRealStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Real *value) {
+    if (kind != fmi2LastSuccessfulTime) return fmi2Discard;
+    return ENTERED(value ? take_real(c, call(c, CALL_last_time), value) : NULL_POINTER);
 }
 
-EXPORT Status fmi2GetStatus(Instance *c, int kind, Status *value) { return DISCARD; }
-EXPORT Status fmi2GetIntegerStatus(Instance *c, int kind, int *value) { return DISCARD; }
-EXPORT Status fmi2GetStringStatus(Instance *c, int kind, const char **value) { return DISCARD; }
+fmi2Status fmi2GetBooleanStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Boolean *value) {
+    if (kind != fmi2Terminated || !value) return fmi2Discard;
+    fmi2Real answer = 0;
+    fmi2Status status = ENTERED(take_real(c, call(c, CALL_wants_to_stop), &answer));
+    *value = answer != 0;
+    return status;
+}
+
+fmi2Status fmi2GetStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Status *value) { return fmi2Discard; }
+fmi2Status fmi2GetIntegerStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Integer *value) { return fmi2Discard; }
+fmi2Status fmi2GetStringStatus(fmi2Component c, const fmi2StatusKind kind, fmi2String *value) { return fmi2Discard; }
 
 /* Model Exchange */
 
-EXPORT Status fmi2SetTime(Instance *c, double time) { return FORWARD("(d)", "set_time", time); }
-EXPORT Status fmi2EnterEventMode(Instance *c) { return c ? OK : ERROR; }
-EXPORT Status fmi2EnterContinuousTimeMode(Instance *c) { return c ? OK : ERROR; }
+fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) { return FORWARD(CALL_set_time, time); }
+fmi2Status fmi2EnterEventMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
+fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
 
-EXPORT Status fmi2NewDiscreteStates(Instance *c, EventInfo *info) {
-    if (info) *info = (EventInfo){.has_next_event = 1};
-    return ENTERED(info ? take_real(call(c, "()", "new_discrete_states"), &info->next_event_time) : NULL_POINTER);
+fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
+    if (info) *info = (fmi2EventInfo){.nextEventTimeDefined = fmi2True};
+    return ENTERED(info ? take_real(c, call(c, CALL_new_discrete_states), &info->nextEventTime) : NULL_POINTER);
 }
 
-EXPORT Status fmi2CompletedIntegratorStep(Instance *c, int is_final, int *enters_event_mode, int *terminates) {
-    if (enters_event_mode) *enters_event_mode = 0;
-    if (terminates) *terminates = 0;
-    return FORWARD("()", "completed_integrator_step");
+fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean is_final, fmi2Boolean *enters_event_mode,
+                                       fmi2Boolean *terminates) {
+    if (enters_event_mode) *enters_event_mode = fmi2False;
+    if (terminates) *terminates = fmi2False;
+    return FORWARD(CALL_completed_integrator_step);
 }
 
-EXPORT Status fmi2GetEventIndicators(Instance *c, double *indicators, size_t count) {
-    return ENTERED(!count ? OK : indicators ? take_real(call(c, "()", "event_indicator"), indicators) : NULL_POINTER);
+fmi2Status fmi2GetEventIndicators(fmi2Component c, fmi2Real indicators[], size_t count) {
+    return ENTERED(!count ? fmi2OK : indicators ? take_real(c, call(c, CALL_event_indicator), indicators) : NULL_POINTER);
 }
 
-#define NO_STATES(name)                                                                   \
-    EXPORT Status name(Instance *c, const double *values, size_t count) {                 \
-        return c && !count ? OK : ENTERED(refuse(c, "the FMU has no continuous states")); \
+#define NO_STATES(name, Item)                                                                 \
+    fmi2Status name(fmi2Component c, Item values[], size_t count) {                           \
+        return c && !count ? fmi2OK : ENTERED(refuse(c, "the FMU has no continuous states")); \
     }
-NO_STATES(fmi2SetContinuousStates)
-NO_STATES(fmi2GetContinuousStates)
-NO_STATES(fmi2GetDerivatives)
-NO_STATES(fmi2GetNominalsOfContinuousStates)
+NO_STATES(fmi2SetContinuousStates, const fmi2Real)
+NO_STATES(fmi2GetContinuousStates, fmi2Real)
+NO_STATES(fmi2GetDerivatives, fmi2Real)
+NO_STATES(fmi2GetNominalsOfContinuousStates, fmi2Real)

@@ -5,24 +5,28 @@
 #include "instance.h"
 
 #define FILE_INPUT 257 /* Py_file_input */
+#define LASTING_THREAD 16 /* calls in a row: more than a thread makes that is started for a single step */
+
+#define DESCRIBE(name, format) {#name, format},
+static const struct { const char *name, *format; } TABLE[] = {CALLS(DESCRIBE)};
 
 /* Hosts take the message as a printf format, in which FMI also reserves '#'. */
-static void log_message(const Instance *instance, Status status, const char *category, const char *message) {
-    char *escaped = instance->callbacks.logger ? malloc(2 * strlen(message) + 1) : NULL, *to = escaped;
+static void log_message(const Instance *instance, fmi2Status status, const char *category, const char *message) {
+    char *escaped = instance->logger ? malloc(2 * strlen(message) + 1) : NULL, *to = escaped;
     if (!escaped) return;
     for (; *message; message++) {
         if (*message == '%' || *message == '#') *to++ = *message;
         *to++ = *message;
     }
     *to = '\0';
-    instance->callbacks.logger(instance->callbacks.environment, instance->name, status, category, escaped);
+    instance->logger(instance->environment, instance->name, status, category, escaped);
     free(escaped);
 }
 
-static void log_problem(const Instance *instance, Status status, const char *problem) {
+static void log_problem(const Instance *instance, fmi2Status status, const char *problem) {
     char message[PATH_SIZE];
     join(message, instance->name, ": ", problem, NULL);
-    log_message(instance, status, status == ERROR ? "logStatusError" : "logStatusWarning", message);
+    log_message(instance, status, status == fmi2Error ? "logStatusError" : "logStatusWarning", message);
 }
 
 int enter(Instance *instance) {
@@ -35,18 +39,18 @@ int enter(Instance *instance) {
         unsigned long thread = PyThread_get_thread_native_id();
         instance->calls_from_thread = thread == instance->thread ? instance->calls_from_thread + 1 : 0;
         instance->thread = thread;
-        if (instance->calls_from_thread >= 16) PyGILState_Ensure();
+        if (instance->calls_from_thread >= LASTING_THREAD) PyGILState_Ensure();
     }
     return 1;
 }
 
-Status leave(Instance *instance, Status status) {
-    PyObject *messages = PyList_Size(instance->log_queue) > 0 ? call(instance, "()", "take_messages") : NULL;
+fmi2Status leave(Instance *instance, fmi2Status status) {
+    PyObject *messages = PyList_Size(instance->messages) > 0 ? call(instance, CALL_take_messages) : NULL;
     for (ptrdiff_t i = 0; messages && i < PyList_Size(messages); i++) {
         const char *category, *text;
         int level;
         if (PyArg_ParseTuple(PyList_GetItem(messages, i), "iss", &level, &category, &text))
-            log_message(instance, (Status)level, category, text);
+            log_message(instance, (fmi2Status)level, category, text);
         PyErr_Clear();
     }
     if (messages) Py_DecRef(messages);
@@ -54,37 +58,79 @@ Status leave(Instance *instance, Status status) {
     return status;
 }
 
-static void refresh(Instance *instance) {
-    PyObject *answer = PyObject_CallObject(instance->is_stepping, NULL);
-    instance->takes_short_cuts = answer && PyObject_IsTrue(answer) == 1;
-    Py_DecRef(answer);
-    PyErr_Clear();
+static int bind_calls(Instance *instance, PyObject *table) {
+    PyObject *calls[CALL_COUNT];
+    for (int i = 0; i < CALL_COUNT; i++)
+        if (!(calls[i] = PyDict_GetItemString(table, TABLE[i].name))) return 0;
+    memcpy(instance->calls, calls, sizeof calls);
+    return 1;
 }
 
-Status fail(Instance *instance, const char *method) {
-    Py_DecRef(PyObject_CallFunction(instance->call, "s(sN)", "fail", method, take_exception()));
+static int bind_short_cuts(Instance *instance, PyObject *list) {
+    size_t count = PyObject_IsTrue(list) == 1 ? (size_t)PyList_Size(list) : 0;
+    free(instance->short_cuts);
+    instance->short_cuts = calloc(count + 1, sizeof(ShortCut));
+    instance->short_cut_count = 0;
+    PyObject *none = Py_BuildValue("");
+    Py_DecRef(none);
+    for (size_t i = 0; instance->short_cuts && i < count; i++) {
+        ShortCut *cut = &instance->short_cuts[i];
+        const char *type;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, (ptrdiff_t)i), "sOOOdd", &type, &cut->attribute, &cut->read_from,
+                              &cut->write_to, &cut->min, &cut->max))
+            break;
+        cut->type = (Type)type[0];
+        if (cut->read_from == none) cut->read_from = NULL;
+        if (cut->write_to == none) cut->write_to = NULL;
+        instance->short_cut_count++;
+    }
+    return 1;
+}
+
+/* Follows an attribute of the Python instance, which `kept` holds on to. */
+static int follow(Instance *instance, const char *name, PyObject **kept, int (*bind)(Instance *, PyObject *)) {
+    PyObject *value = PyObject_GetAttrString(instance->self, name);
+    int is_bound = value && (value == *kept || bind(instance, value));
+    Py_DecRef(is_bound ? *kept : value);
+    if (is_bound) *kept = value;
+    PyErr_Clear();
+    return is_bound;
+}
+
+static int refresh(Instance *instance) {
+    return follow(instance, "calls", &instance->call_table, bind_calls) &&
+           follow(instance, "short_cuts", &instance->short_cut_list, bind_short_cuts);
+}
+
+fmi2Status fail(Instance *instance, Call which) {
+    PyObject *status = PyObject_CallFunction(instance->calls[CALL_fail], "sN", TABLE[which].name, take_exception());
+    instance->failure = status ? (fmi2Status)PyLong_AsLongLong(status) : fmi2Error;
+    Py_DecRef(status);
     PyErr_Clear();
     refresh(instance);
-    return ERROR;
+    return instance->failure;
 }
 
-PyObject *call(Instance *instance, const char *format, const char *method, ...) {
+PyObject *call(Instance *instance, Call which, ...) {
     va_list list;
-    va_start(list, method);
-    PyObject *rest = Py_VaBuildValue(format, list);
+    va_start(list, which);
+    PyObject *arguments = Py_VaBuildValue(TABLE[which].format, list);
     va_end(list);
-    PyObject *result = rest ? PyObject_CallFunction(instance->call, "sN", method, rest) : NULL;
+    PyObject *result = arguments ? PyObject_CallObject(instance->calls[which], arguments) : NULL;
+    Py_DecRef(arguments);
     if (result) refresh(instance);
-    else fail(instance, method);
+    else fail(instance, which);
     return result;
 }
 
-Status status_of(PyObject *result) {
+fmi2Status status_of(Instance *instance, PyObject *result) {
     Py_DecRef(result);
-    return result ? OK : ERROR;
+    return result ? fmi2OK : instance->failure;
 }
 
-Status refuse(Instance *instance, const char *reason) { return status_of(call(instance, "(s)", "refuse", reason)); }
+fmi2Status refuse(Instance *instance, const char *reason) {
+    return status_of(instance, call(instance, CALL_refuse, reason));
+}
 
 /* Runs the FMU's loader, which returns an Instance or, to refuse, a message. */
 static PyObject *load(const char *resources, const char *name, const char *guid, int is_exchange, int debug) {
@@ -103,37 +149,15 @@ static PyObject *load(const char *resources, const char *name, const char *guid,
     return result;
 }
 
-static int attach(Instance *instance) {
-    PyObject *self = instance->self;
-    if (!((instance->call = PyObject_GetAttrString(self, "call")) &&
-          (instance->is_stepping = PyObject_GetAttrString(self, "is_stepping")) &&
-          (instance->slot_list = PyObject_GetAttrString(self, "slots")) &&
-          (instance->block = PyObject_GetAttrString(self, "block")) &&
-          (instance->do_step = PyObject_GetAttrString(instance->block, "do_step")) &&
-          (instance->log_queue = PyObject_GetAttrString(instance->block, "log_queue"))))
-        return 0;
-    instance->slot_count = (size_t)PyList_Size(instance->slot_list);
-    instance->slots = calloc(instance->slot_count + 1, sizeof(Slot));
-    for (size_t i = 0; instance->slots && i < instance->slot_count; i++) {
-        Slot *slot = &instance->slots[i];
-        const char *type;
-        if (!PyArg_ParseTuple(PyList_GetItem(instance->slot_list, (ptrdiff_t)i), "Ospdd", &slot->attribute, &type,
-                              &slot->is_plain_input, &slot->min, &slot->max))
-            return 0;
-        slot->type = (Type)type[0];
-    }
-    return instance->slots != NULL;
-}
-
 static void release_objects(Instance *instance) {
-    PyObject *objects[] = {instance->self,    instance->call,      instance->is_stepping, instance->block,
-                           instance->do_step, instance->log_queue, instance->slot_list,   instance->strings};
+    PyObject *objects[] = {instance->call_table, instance->short_cut_list, instance->messages, instance->strings,
+                           instance->self};
     for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) Py_DecRef(objects[i]);
 }
 
 static void release_memory(Instance *instance) {
     if (!instance) return;
-    free(instance->slots);
+    free(instance->short_cuts);
     free(instance->name);
     free(instance);
 }
@@ -141,21 +165,22 @@ static void release_memory(Instance *instance) {
 static int connect_to_python(Instance *instance, int is_exchange, const char *guid, const char *uri, int debug) {
     char resources[PATH_SIZE], problem[PATH_SIZE];
     if (!find_resources(uri, resources)) {
-        log_problem(instance, ERROR, join(problem, "the FMU's resources are not at ", uri ? uri : "(null)", NULL));
+        log_problem(instance, fmi2Error, join(problem, "the FMU's resources are not at ", uri ? uri : "(null)", NULL));
         return 0;
     }
     int is_ready = ensure_python(resources, problem);
-    if (*problem) log_problem(instance, is_ready ? WARNING : ERROR, problem);
+    if (*problem) log_problem(instance, is_ready ? fmi2Warning : fmi2Error, problem);
     if (!is_ready || !enter(instance)) return 0;
 
     instance->self = load(resources, instance->name, guid, is_exchange, debug);
-    int is_attached = instance->self && attach(instance);
+    int is_attached = instance->self && refresh(instance) &&
+                      (instance->messages = PyObject_GetAttrString(instance->self, "messages"));
     if (!is_attached) {
         PyObject *error = take_exception(), *shown = !instance->self && error ? PyObject_Repr(error) : NULL;
         PyObject *reason = instance->self ? instance->self : shown;
         const char *text = reason ? PyUnicode_AsUTF8AndSize(reason, NULL) : NULL;
         PyErr_Clear();
-        log_problem(instance, ERROR, text ? text : "the FMU's files are damaged. Build it again");
+        log_problem(instance, fmi2Error, text ? text : "the FMU's files are damaged. Build it again");
         Py_DecRef(shown);
         Py_DecRef(error);
         release_objects(instance);
@@ -165,12 +190,13 @@ static int connect_to_python(Instance *instance, int is_exchange, const char *gu
 }
 
 Instance *create_instance(const char *name, int is_exchange, const char *guid, const char *uri,
-                          const Callbacks *callbacks, int debug) {
+                          const fmi2CallbackFunctions *callbacks, int debug) {
     if (!name) name = "";
     Instance *instance = calloc(1, sizeof *instance);
     if (instance && (instance->name = malloc(strlen(name) + 1))) {
         memcpy(instance->name, name, strlen(name) + 1);
-        if (callbacks) instance->callbacks = *callbacks;
+        instance->is_exchange = is_exchange;
+        if (callbacks) instance->logger = callbacks->logger, instance->environment = callbacks->componentEnvironment;
         if (connect_to_python(instance, is_exchange, guid, uri, debug)) return instance;
     }
     release_memory(instance);
@@ -179,7 +205,8 @@ Instance *create_instance(const char *name, int is_exchange, const char *guid, c
 
 void free_instance(Instance *instance) {
     if (enter(instance)) {
-        status_of(call(instance, "()", "free"));
+        Py_DecRef(PyObject_CallObject(instance->calls[CALL_free], NULL));
+        PyErr_Clear();
         release_objects(instance);
         PyGILState_Release(instance->gil);
     }

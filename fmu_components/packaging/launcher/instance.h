@@ -1,55 +1,85 @@
-/* One FMU instance: the C side of `Instance` in slave/instance.py. */
+/* One FMU instance: the C side of `Instance` in fmi/instance.py. */
 #ifndef INSTANCE_H
 #define INSTANCE_H
 
+#include "fmi2Functions.h"
 #include "launcher.h"
 
-typedef enum { OK = 0, WARNING = 1, DISCARD = 2, ERROR = 3 } Status;
+/* All that the launcher calls in Python: the name in `Instance.calls`, and the arguments as for Py_BuildValue. */
+#define CALLS(C)                         \
+    C(set_debug_logging, "(i)")          \
+    C(set_up, "(dNN)")                   \
+    C(enter_initialization, "()")        \
+    C(exit_initialization, "()")         \
+    C(terminate, "()")                   \
+    C(reset, "()")                       \
+    C(free, "()")                        \
+    C(set_values, "(sNN)")               \
+    C(get_values, "(sN)")                \
+    C(get_state, "(L)")                  \
+    C(set_state, "(L)")                  \
+    C(free_state, "(L)")                 \
+    C(serialize, "(L)")                  \
+    C(deserialize, "(N)")                \
+    C(last_time, "()")                   \
+    C(wants_to_stop, "()")               \
+    C(refuse, "(s)")                     \
+    C(fail, "(sN)")                      \
+    C(take_messages, "()")               \
+    C(require_running, "()")             \
+    C(advance_clock, "(dd)")             \
+    C(step, "(d)")                       \
+    C(set_time, "(d)")                   \
+    C(event_indicator, "()")             \
+    C(completed_integrator_step, "()")   \
+    C(new_discrete_states, "()")
+
+#define ENUMERATE(name, format) CALL_##name,
+typedef enum { CALLS(ENUMERATE) CALL_COUNT } Call;
+
 typedef enum { REAL = 'R', INTEGER = 'I', BOOLEAN = 'B', STRING = 'S' } Type;
 
-/* fmi2CallbackFunctions */
+/* A `ShortCut`. A holder is NULL where Python has to be asked. */
 typedef struct {
-    void (*logger)(void *environment, const char *instance, Status status, const char *category, const char *format, ...);
-    void *allocate, *release, *step_finished, *environment;
-} Callbacks;
-
-typedef struct {
-    PyObject *attribute;
+    PyObject *attribute, *read_from, *write_to;
     Type type;
-    int is_plain_input;
     double min, max;
-} Slot;
+} ShortCut;
 
 typedef struct {
-    Callbacks callbacks;
+    fmi2CallbackLogger logger;
+    fmi2ComponentEnvironment environment;
     char *name;
-    PyObject *self, *call, *is_stepping, *block, *do_step, *log_queue, *slot_list;
+    PyObject *self, *messages;
+    PyObject *call_table, *calls[CALL_COUNT]; /* the table keeps the calls alive */
+    PyObject *short_cut_list;                 /* and this the objects of the short cuts */
+    ShortCut *short_cuts;
+    size_t short_cut_count;
     PyObject *strings; /* keeps the last strings read alive */
-    Slot *slots;
-    size_t slot_count;
-    int takes_short_cuts;
-    int gil;
+    fmi2Status failure;
+    int is_exchange, gil;
     unsigned long thread, calls_from_thread;
 } Instance;
 
-Instance *create_instance(const char *name, int is_exchange, const char *guid, const char *uri, const Callbacks *, int debug);
+Instance *create_instance(const char *name, int is_exchange, const char *guid, const char *uri,
+                          const fmi2CallbackFunctions *, int debug);
 void free_instance(Instance *);
 
 /* Everything below runs between `enter`, which fails for a null instance, and `leave`, which passes the status on. */
 int enter(Instance *);
-Status leave(Instance *, Status);
+fmi2Status leave(Instance *, fmi2Status);
 
-/* Calls a method with a tuple made as by Py_BuildValue. Returns NULL after an error, which it reports. */
-PyObject *call(Instance *, const char *format, const char *method, ...);
+/* Returns the result, or NULL after an error, which it reports. */
+PyObject *call(Instance *, Call, ...);
 /* Hands the pending exception to the instance. */
-Status fail(Instance *, const char *method);
-Status refuse(Instance *, const char *reason);
-/* Drops a result of `call`, and tells whether there was one. */
-Status status_of(PyObject *result);
+fmi2Status fail(Instance *, Call);
+fmi2Status refuse(Instance *, const char *reason);
+/* Drops a result of `call`, and tells how that went. */
+fmi2Status status_of(Instance *, PyObject *result);
 
 /* values.c */
-Status set_values(Instance *, Type, const unsigned *references, size_t count, const void *values);
-Status get_values(Instance *, Type, const unsigned *references, size_t count, void *values);
+fmi2Status set_values(Instance *, Type, const fmi2ValueReference *, size_t count, const void *values);
+fmi2Status get_values(Instance *, Type, const fmi2ValueReference *, size_t count, void *values);
 PyObject *to_text(const char *);
 
 #endif

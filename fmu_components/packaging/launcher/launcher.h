@@ -1,4 +1,4 @@
-/* What the launcher's files share. It needs no FMI or Python headers, so that one build serves every Python. */
+/* What the launcher's files share. It needs no Python headers, so that one build serves every Python. */
 #ifndef LAUNCHER_H
 #define LAUNCHER_H
 
@@ -10,11 +10,9 @@
 #define PATH_SIZE 4096
 
 #ifdef _WIN32
-#define EXPORT __declspec(dllexport)
 #define PLATFORM "win64"
 #define DEFAULT_PYTHON "python"
 #else
-#define EXPORT __attribute__((visibility("default")))
 #define PLATFORM "linux64"
 #define DEFAULT_PYTHON "python3"
 #endif

@@ -1,7 +1,7 @@
 /* Setting and getting variables.
 
    While a block is stepping, its variables are plain attributes that can be written and read directly. That short cut
-   takes only what is plainly right. Anything else goes to the block's own methods, which judge it. */
+   takes only what is plainly right. Anything else goes to Python, which judges it. */
 #include <float.h>
 #include <limits.h>
 #include <string.h>
@@ -39,19 +39,20 @@ static PyObject *list_of(Type type, const void *values, size_t count) {
     return list;
 }
 
-static const Slot *slot_for(const Instance *instance, Type type, unsigned reference) {
-    int is_known = instance->takes_short_cuts && reference < instance->slot_count;
-    return is_known && instance->slots[reference].type == type ? &instance->slots[reference] : NULL;
+static const ShortCut *short_cut(const Instance *instance, Type type, fmi2ValueReference reference) {
+    int is_known = reference < instance->short_cut_count && instance->short_cuts[reference].type == type;
+    return is_known ? &instance->short_cuts[reference] : NULL;
 }
 
-static int set_directly(Instance *instance, Type type, const unsigned *references, size_t count, const void *values) {
+static int set_directly(Instance *instance, Type type, const fmi2ValueReference *references, size_t count,
+                        const void *values) {
     for (size_t i = 0; i < count; i++) {
-        const Slot *slot = slot_for(instance, type, references[i]);
-        if (!slot || !slot->is_plain_input) return 0;
-        double number = type == REAL ? ((const double *)values)[i] : type == INTEGER ? ((const int *)values)[i] : 0;
-        if (!(number >= slot->min && number <= slot->max)) return 0;
+        const ShortCut *cut = short_cut(instance, type, references[i]);
+        if (!cut || !cut->write_to) return 0;
+        double number = type == REAL ? ((const fmi2Real *)values)[i] : type == INTEGER ? ((const fmi2Integer *)values)[i] : 0;
+        if (!(number >= cut->min && number <= cut->max)) return 0;
         PyObject *value = to_python(type, values, i);
-        int failed = !value || PyObject_SetAttr(instance->block, slot->attribute, value);
+        int failed = !value || PyObject_SetAttr(cut->write_to, cut->attribute, value);
         Py_DecRef(value);
         if (failed) return 0;
     }
@@ -63,11 +64,11 @@ static PyObject *keep_strings(Instance *instance, PyObject *list) {
     return instance->strings = list;
 }
 
-static int get_directly(Instance *instance, Type type, const unsigned *references, size_t count, void *values) {
+static int get_directly(Instance *instance, Type type, const fmi2ValueReference *references, size_t count, void *values) {
     if (type == STRING && !keep_strings(instance, PyList_New((ptrdiff_t)count))) return 0;
     for (size_t i = 0; i < count; i++) {
-        const Slot *slot = slot_for(instance, type, references[i]);
-        PyObject *value = slot ? PyObject_GetAttr(instance->block, slot->attribute) : NULL;
+        const ShortCut *cut = short_cut(instance, type, references[i]);
+        PyObject *value = cut && cut->read_from ? PyObject_GetAttr(cut->read_from, cut->attribute) : NULL;
         int is_read = value && from_python(type, value, values, i);
         if (type == STRING) PyList_SetItem(instance->strings, (ptrdiff_t)i, value);
         else Py_DecRef(value);
@@ -76,22 +77,23 @@ static int get_directly(Instance *instance, Type type, const unsigned *reference
     return 1;
 }
 
-Status set_values(Instance *instance, Type type, const unsigned *references, size_t count, const void *values) {
+fmi2Status set_values(Instance *instance, Type type, const fmi2ValueReference *references, size_t count, const void *values) {
     if (count && !(references && values)) return refuse(instance, "the references or values to set are a null pointer");
-    if (set_directly(instance, type, references, count, values)) return OK;
-    if (PyErr_Occurred()) return fail(instance, "set_values");
-    return status_of(call(instance, "(sNN)", "set_values", type_name(type), list_of(INTEGER, references, count),
-                          list_of(type, values, count)));
+    if (set_directly(instance, type, references, count, values)) return fmi2OK;
+    PyErr_Clear();
+    return status_of(instance, call(instance, CALL_set_values, type_name(type), list_of(INTEGER, references, count),
+                                    list_of(type, values, count)));
 }
 
-Status get_values(Instance *instance, Type type, const unsigned *references, size_t count, void *values) {
+fmi2Status get_values(Instance *instance, Type type, const fmi2ValueReference *references, size_t count, void *values) {
     if (count && !(references && values)) return refuse(instance, "the references or values to get are a null pointer");
-    if (get_directly(instance, type, references, count, values)) return OK;
-    if (PyErr_Occurred()) return fail(instance, "get_values");
-    PyObject *list = call(instance, "(sN)", "get_values", type_name(type), list_of(INTEGER, references, count));
-    Status status = list ? OK : ERROR;
-    for (size_t i = 0; status == OK && i < count; i++)
-        if (!from_python(type, PyList_GetItem(list, (ptrdiff_t)i), values, i)) status = fail(instance, "get_values");
+    if (get_directly(instance, type, references, count, values)) return fmi2OK;
+    PyErr_Clear();
+    PyObject *list = call(instance, CALL_get_values, type_name(type), list_of(INTEGER, references, count));
+    fmi2Status status = list ? fmi2OK : fmi2Error;
+    for (size_t i = 0; status == fmi2OK && i < count; i++)
+        if (!from_python(type, PyList_GetItem(list, (ptrdiff_t)i), values, i) && PyErr_Occurred())
+            status = fail(instance, CALL_get_values);
     if (type == STRING) keep_strings(instance, list);
     else Py_DecRef(list);
     return status;

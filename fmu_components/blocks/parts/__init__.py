@@ -1,0 +1,1 @@
+"""The parts that the built-in blocks are put together from."""

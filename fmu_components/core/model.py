@@ -1,0 +1,66 @@
+"""What a master knows of a component before it runs."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from .errors import InputError, unknown
+from .variables import Role, Variable
+
+_CONVENTIONS = {
+    ("seed", "parameter", "Integer"): Role.SEED,
+    **{
+        (name, causality, "Real"): Role.EVENT_TIME
+        for name in ("timeOfNextEvent", "nextEventTime")
+        for causality in ("output", "local")
+    },
+}
+"""Other tools' FMUs cannot carry our declarations, so these names declare a role by themselves."""
+
+
+class Experiment(NamedTuple):
+    """The run that a component suggests."""
+
+    start_time: float | None = None
+    stop_time: float | None = None
+    step_size: float | None = None
+
+
+class Model:
+    """The variables of a component, and what it can do."""
+
+    def __init__(
+        self,
+        name: str,
+        variables: Iterable[Variable],
+        *,
+        is_block: bool,
+        experiment: Experiment,
+        longest_step: float | None,
+        can_roll_back: bool,
+        can_vary_step: bool = True,
+        unsupported: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name = name
+        self.variables = {variable.name: variable for variable in variables}
+        self.is_block = is_block
+        """Whether it keeps the rules for every block."""
+        self.experiment = experiment
+        self.longest_step = longest_step
+        """The step that its author chose for it."""
+        self.can_roll_back, self.can_vary_step = can_roll_back, can_vary_step
+        self.unsupported = unsupported or {}
+        """Why each of its other variables cannot be used."""
+        self.outputs = [name for name, variable in self.variables.items() if variable.causality == "output"]
+        self.roles: dict[str, str] = {}
+        """The name of the variable for each `Role`."""
+        for variable in sorted(self.variables.values(), key=lambda variable: not variable.role):
+            if role := variable.role or _CONVENTIONS.get((variable.name, variable.causality, variable.type)):
+                self.roles.setdefault(role, variable.name)
+
+    def variable(self, name: str) -> Variable:
+        """The variable of that name, or else an error that says why there is none."""
+        if name in self.unsupported:
+            raise InputError(f"{name} {self.unsupported[name]}")
+        if name not in self.variables:
+            raise unknown("variable", name, self.variables)
+        return self.variables[name]

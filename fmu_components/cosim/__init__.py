@@ -1,1 +1,0 @@
-"""Coupling FMUs: system descriptions, master algorithms and results."""

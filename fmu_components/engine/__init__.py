@@ -1,0 +1,1 @@
+"""Stepping coupled components. It needs only the standard library, so that it can run inside an FMU."""

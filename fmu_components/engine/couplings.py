@@ -1,0 +1,99 @@
+"""What kind of value each connection carries, from the components' declarations."""
+
+from collections.abc import Iterator
+
+from ..core.variables import Changes
+from .feed import Column
+from .graph import downstream, loops
+from .network import Network
+from .ports import Port
+
+
+class Couplings:
+    """Make it after initialization. Without `conserve`, every input just holds the value from the start of a step."""
+
+    def __init__(self, network: Network, *, conserve: bool) -> None:
+        self.network, self.conserve = network, conserve
+        sources, columns = network.sources, network.feed.columns
+        self.averaged = [t for t, source in sources.items() if self._wants_mean(t) and self._has_mean(source)]
+        """The connected inputs that get their source's mean over each step."""
+        self.averaged_columns = [
+            port for port, column in columns.items() if column.is_linear and self._wants_mean(port)
+        ]
+
+        smooth = [target.component for target, source in sources.items() if not self.is_stepwise(source)]
+        smooth += [port.component for port, column in columns.items() if column.is_linear]
+        self.stirred = downstream(smooth, network.edges)
+        """The components with an input that may change at every step."""
+        self.is_predictable = (
+            conserve and not self.stirred and all(network.variable(s).coupling.stepwise for s in sources.values())
+        )
+        """Whether no input ever changes other than at a table's row or at an announced event."""
+        driven = [port.component for port in (*sources, *columns)]
+        fed_loops = [loop for loop in loops(network.components, network.edges) if _count_in(driven, loop) > len(loop)]
+        self.echoing = downstream([name for loop in fed_loops for name in loop], network.edges)
+        """Those behind a loop in which paths meet, so that one jump becomes ever more."""
+        self._told: list[tuple[Column, Port]] = []
+        self._drifting: dict[Port, bool] = {}
+        if conserve:
+            self._tell_of_flows()
+            self._tell_of_changes()
+
+    def _wants_mean(self, target: Port) -> bool:
+        variable = self.network.variable(target)
+        is_sampled = variable.coupling.changes or self.network.declared(target, variable.coupling.sampling)
+        return self.conserve and variable.type == "Real" and variable.causality == "input" and not is_sampled
+
+    def _has_mean(self, source: Port) -> bool:
+        variable = self.network.variable(source)
+        return bool(variable.flow or variable.coupling.last or variable.coupling.next or variable.feedthrough)
+
+    def is_stepwise(self, source: Port) -> bool:
+        """Whether an output changes only at events, if the component's inputs do."""
+        variable = self.network.variable(source)
+        if variable.coupling.stepwise:
+            return bool(self.network.declared(source, variable.coupling.stepwise))
+        return variable.type != "Real" or variable.is_discrete
+
+    def _tell_of_flows(self) -> None:
+        """A block that samples has to miss nothing of a flow, also of one that has come through a formula."""
+        network = self.network
+        pairs = [(network.sources[target], target) for target in self.averaged]
+        through = [
+            (Port(source.component, name), source)
+            for source, _ in pairs
+            for name in network.variable(source).feedthrough
+        ]
+        flows = [source for source, _ in pairs if network.variable(source).flow]
+        for port in downstream([*flows, *self.averaged_columns], [*pairs, *through]):
+            if switch := network.variable(port).coupling.averaging:
+                network.set(Port(port.component, switch), True)
+
+    def _tell_of_changes(self) -> None:
+        """Where it is known whether an input jumps or drifts, its block need not guess."""
+        network = self.network
+        for target, switch in self._guessing():
+            column, source = network.feed.columns.get(target), network.sources.get(target)
+            if column and column.is_linear:
+                self._told.append((column, switch))
+            elif not source or (source.component not in self.stirred and self.is_stepwise(source)):
+                network.set(switch, Changes.Held)
+
+    def _guessing(self) -> Iterator[tuple[Port, Port]]:
+        network = self.network
+        for target in (*network.sources, *network.feed.columns):
+            switch = Port(target.component, network.variable(target).coupling.changes)
+            if switch.variable and switch not in network.feed.columns and network.get(switch) == Changes.Auto:
+                yield target, switch
+
+    def tell_of_table(self) -> None:
+        """Call this whenever the table has moved on. A linear column drifts, except where it has just jumped."""
+        for column, switch in self._told:
+            if self._drifting.get(switch) != (drifts := not column.has_jumped):
+                self.network.set(switch, Changes.Continuous if drifts else Changes.Held)
+                self._drifting[switch] = drifts
+
+
+def _count_in(names: list[str], group: list[str]) -> int:
+    members = set(group)
+    return sum(name in members for name in names)

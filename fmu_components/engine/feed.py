@@ -1,0 +1,72 @@
+"""The input table, as values that change with the time."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import Any, NamedTuple
+
+from .ports import Port
+
+
+class InputTable(NamedTuple):
+    """Values that hold until the next row. A repeated time is a jump."""
+
+    times: Sequence[float] = ()
+    columns: Mapping[Port, Sequence[float]] = {}
+    interpolate: bool = False
+    """Whether continuous Reals are joined linearly instead."""
+
+
+class Column:
+    """One input's value. Before the table's first row that is its start value."""
+
+    def __init__(self, cells: Sequence[float], start: Any, *, is_linear: bool) -> None:
+        self.cells, self.kind, self.is_linear = cells, type(start), is_linear
+        self.value = self.mean = start
+        """Now, and on average over the coming step."""
+        self.slope = 0.0
+        self.has_jumped = False
+        """Whether a linear column has just got to its value by a jump."""
+
+
+class Feed:
+    """Moves the columns on. Its times count from the start of the run."""
+
+    def __init__(self, times: Sequence[float], columns: dict[Port, Column], start: float, slack: float) -> None:
+        self.times, self.columns, self.start, self.slack = times, columns, start, slack
+        self.linear = [column for column in columns.values() if column.is_linear]
+        self.passed = 0
+        self.last_time = -inf
+        self.next_time = times[0] - start if len(times) else inf
+        """That of the first row that has not been reached."""
+
+    def move_to(self, now: float) -> None:
+        """Set each column's value."""
+        if now + self.slack >= self.next_time:
+            self._pass_rows(now)
+            now = now if now > self.last_time + self.slack else self.last_time
+        else:
+            for column in self.linear:
+                column.has_jumped = False
+        for column in self.linear:
+            if column.slope:
+                column.value = column.cells[self.passed - 1] + column.slope * (now - self.last_time)
+
+    def _pass_rows(self, now: float) -> None:
+        times, first, row = self.times, self.passed, self.passed
+        while self.next_time <= now + self.slack:
+            row += 1
+            self.last_time, self.next_time = self.next_time, times[row] - self.start if row < len(times) else inf
+        self.passed = row
+        for column in self.columns.values():
+            cell = column.cells[row - 1]
+            if column.is_linear:
+                column.has_jumped = cell != (column.cells[first] if first else column.value)
+                column.slope = (
+                    (column.cells[row] - cell) / (self.next_time - self.last_time) if row < len(times) else 0.0
+                )
+            column.value = column.kind(cell)
+
+    def look_ahead(self, span: float) -> None:
+        """Set each linear column's mean over the coming step, which crosses no row."""
+        for column in self.linear:
+            column.mean = column.value + column.slope * span / 2

@@ -1,0 +1,18 @@
+"""Naming the variables of a system."""
+
+from typing import NamedTuple
+
+
+class Port(NamedTuple):
+    """A variable of a component."""
+
+    component: str
+    variable: str
+
+    def __str__(self) -> str:
+        return qualified(*self)
+
+
+def qualified(component: str, variable: str) -> str:
+    """The name that users know. A system's only component may have no name, and then its variables go by theirs."""
+    return f"{component}.{variable}" if component else variable

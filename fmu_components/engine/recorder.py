@@ -1,0 +1,68 @@
+"""Collecting the rows of a run."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from math import isfinite
+from time import monotonic
+
+from ..core.errors import SimulationError
+from .network import Network
+from .ports import Port
+
+Observer = Callable[["array[float]"], object]
+"""Gets some rows, one after the other, each with the time and then the columns."""
+
+_CHUNK_VALUES = 50_000
+_CHUNK_SECONDS = 0.2
+"""Rows are passed on at least this often, so that a slow run shows its progress."""
+
+
+class Recorder:
+    """A connected input shows its source's value, and one from the table shows the table's."""
+
+    def __init__(self, network: Network, columns: Sequence[Port], observer: Observer) -> None:
+        self.network, self.observer = network, observer
+        self.ports = [network.sources.get(port, port) for port in columns]
+        fed = network.feed.columns
+        slots = [(fed[port], "value") if port in fed else network.slot(*port)[:2] for port in self.ports]
+        self.holders, self.attributes = [slot[0] for slot in slots], [slot[1] for slot in slots]
+        self.width = 1 + len(slots)
+        self.values: list[float] = []
+        self.deadline = 0.0
+
+    def record(self, time: float) -> None:
+        """Add a row."""
+        values = self.values
+        values.append(time)
+        try:
+            values += map(getattr, self.holders, self.attributes)
+        except Exception:  # the checked way raises it again, and names the right component
+            del values[len(values) - len(values) % self.width :]
+            values += [time, *map(self.network.get, self.ports)]
+        if len(values) >= _CHUNK_VALUES or monotonic() > self.deadline:
+            self.flush()
+
+    def flush(self) -> None:
+        """Pass the rows on, up to the first in which a block has given something else than a finite number."""
+        values, self.values, self.deadline = self.values, [], monotonic() + _CHUNK_SECONDS
+        fault = None if _is_finite(sum, values) else next(filter(self._is_wrong(values), range(len(values))), None)
+        good = len(values) if fault is None else fault - fault % self.width
+        if good:
+            self.observer(array("d", values[:good]))
+        if fault is not None:
+            component, variable = self.ports[fault % self.width - 1]
+            raise SimulationError(
+                f"{component or self.network.components[component].model.name} failed at time {values[good]:.12g}: "
+                f"{variable} = {values[fault]}: the result has overflowed, or is no number. Use smaller inputs"
+            )
+
+    def _is_wrong(self, values: list[float]) -> Callable[[int], bool]:
+        of_blocks = [False, *(self.network.components[port.component].model.is_block for port in self.ports)]
+        return lambda index: of_blocks[index % self.width] and not _is_finite(float, values[index])
+
+
+def _is_finite(reduce: Callable[..., float], value: object) -> bool:
+    with suppress(TypeError, ValueError):
+        return isfinite(reduce(value))
+    return False

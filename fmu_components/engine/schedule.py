@@ -1,0 +1,123 @@
+"""Where steps end: on the regular grid, on the input table's rows, and where components ask."""
+
+from fractions import Fraction
+from math import inf
+
+from ..core.clock import NEGLIGIBLE, ROUND_OFF
+from ..core.errors import InputError
+from .couplings import Couplings
+from .events import Events
+from .jumps import Jumps
+
+_TINY = 1e-10
+"""The length of a step that only passes values on, and at most that share of a regular step."""
+
+_GLIMPSE = 100 * NEGLIGIBLE
+"""An output that takes an input's last value shows a change after a step of this share of a regular one."""
+
+_DIGITS = 14
+"""A sum of delays that is within round-off of a number with this many digits is that number."""
+
+
+def resolution(start: float, stop: float) -> float:
+    """Times of a run that are closer than this differ only by round-off."""
+    return 2 * ROUND_OFF * max(abs(start), abs(stop))
+
+
+class Grid:
+    """The multiples of an interval, as they are written in decimals: 3 × 0.1 is 0.3."""
+
+    def __init__(self, interval: float | None) -> None:
+        self.numerator, self.denominator = Fraction(str(interval or 0)).as_integer_ratio()
+        self.count = 0
+        self.last, self.next = 0.0, 0.0 if interval else inf
+
+    def move_on(self) -> None:
+        """Pass the next point."""
+        self.count += 1
+        self.last, self.next = self.next, self.count * self.numerator / self.denominator
+
+
+class Schedule:
+    """Its times count from the start of the run, so that a large start time costs no digits."""
+
+    def __init__(self, couplings: Couplings, stop_time: float, step_size: float, output_interval: float | None) -> None:
+        network = couplings.network
+        self.start, self.feed = network.clock.start, network.feed
+        self.length, self.step_size = stop_time - self.start, step_size
+        self.slack = resolution(self.start, stop_time) + 1e-12 * step_size
+        self.tiny = _TINY * min(step_size, 1.0)
+        self.steps, self.outputs = Grid(step_size), Grid(output_interval)
+        self.regular, self.regular_steps = 0.0, 0
+        """The next end of a step that no component has asked for, and how many such steps have begun."""
+        self.has_output_interval = bool(output_interval)
+        self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
+        self.events = Events(network, self.slack)
+        self.has_jumps, self.has_events = bool(self.jumps.allowances), bool(self.events.times)
+        for name, component in network.components.items():
+            if not component.model.can_vary_step:
+                self._keep_steps_equal(name or component.model.name, output_interval)
+        self.is_result = True
+        """Whether the time that the last step was asked for is a row of the results."""
+        self.can_be_calm = couplings.is_predictable and all(c.model.can_vary_step for c in network.components.values())
+        self.next_change = self.calm_until = 0.0
+        """In steps that end before this time, all inputs stay as they are."""
+
+    def _keep_steps_equal(self, name: str, output_interval: float | None) -> None:
+        self.has_jumps = self.has_events = False
+        rows = (time - self.start for time in self.feed.times)
+        for time in (self.length, output_interval or 0.0, *(time for time in rows if 0 < time < self.length)):
+            steps = time / self.step_size
+            if abs(steps - round(steps)) * self.step_size > self.slack:
+                raise InputError(f"{name} takes only equal steps, and none ends at time {self.start + time:g}")
+
+    def regular_end(self, now: float) -> float:
+        """Where the step from `now` ends, unless a component asks otherwise."""
+        slack, steps = self.slack, self.steps
+        if now == self.regular:
+            self.regular_steps += 1
+        if steps.next <= now:
+            steps.move_on()
+        end = steps.next if steps.next < self.length - slack else self.length
+        if self.feed.next_time < end - slack:
+            end = self.feed.next_time
+        if self.has_output_interval:
+            self.is_result = self.outputs.next <= now + slack
+            if self.is_result:
+                self.outputs.move_on()
+            if self.outputs.next < end - slack:
+                end = self.outputs.next
+        self.regular = end
+        return end
+
+    def asked_end(self, now: float, end: float) -> float:
+        """The same after hearing the components, whose inputs must have their present values."""
+        first = self.feed.next_time
+        if self.has_events:
+            first = min(first, due := self.events.next_time(now))
+            end = self._ending_at(due, now, end)
+            if not self.has_output_interval:
+                self.is_result = self.events.settling_steps < 2  # the steps within a handover are no results
+        if self.has_jumps:
+            # A block takes a jump this close to the end of its step as being at the end.
+            span = (end - now) * (1 - NEGLIGIBLE / 2) - ROUND_OFF * end
+            if (wait := self.jumps.first_within(span, self.regular_steps)) < span:
+                wait = wait if wait > 0.0 else _GLIMPSE * self.step_size
+                due, rounded = now + wait, float(f"{now + wait:.{_DIGITS}g}")
+                end = self._ending_at(rounded if abs(rounded - due) < NEGLIGIBLE / 2 * wait else due, now, end)
+            first = min(first, now + self.jumps.earliest)
+        # Not straight after a change, since a component may know what that leads to only once it has stepped.
+        first -= 2 * (self.slack + NEGLIGIBLE * self.step_size)
+        self.calm_until = first if self.can_be_calm and now < self.next_change else 0.0
+        self.next_change = first
+        return end
+
+    def length_of(self, now: float, end: float) -> float:
+        """The length of a step. That of a regular one is free of round-off."""
+        is_regular = now == self.steps.last and -self.slack <= end - self.steps.next <= self.slack
+        return self.step_size if is_regular else end - now
+
+    def _ending_at(self, due: float, now: float, end: float) -> float:
+        shortest = max(self.tiny, 8 * ROUND_OFF * max(abs(self.start + now), abs(self.start)))
+        due = max(due, now + shortest)
+        return due if due < end - shortest / 2 else end

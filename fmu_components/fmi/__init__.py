@@ -1,0 +1,1 @@
+"""The faces that a component shows to a host as an FMU."""

@@ -1,0 +1,220 @@
+"""One FMU instance, as the launcher sees it."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, NoReturn
+
+from pythonfmu import Fmi2Slave
+from pythonfmu.enums import Fmi2Status
+from pythonfmu.logmsg import LogMsg
+
+from ..core.errors import InputError, StepDeclined, explain
+from ..core.variables import Value, Variable
+from ..slave.component import SlaveComponent
+from ..slave.life_cycle import FAILED
+from ..slave.state import State
+from . import modelica
+from .cosimulation import CoSimulation
+from .exchange import ModelExchange
+
+_places: dict[tuple[str, int], object] = {}
+_states: dict[int, State] = {}
+"""Hosts get numbers for their saved states, so a stale or made-up handle is an error and not a crash."""
+_handles = count(1)
+
+_HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse")
+"""Calls that leave the component as it was when they fail."""
+
+_OF_ONE_FACE = (*CoSimulation.CALLS, *ModelExchange.CALLS)
+
+ShortCut = tuple[str, str, object, object, float, float]
+"""For a value reference: its type and attribute, who has that for reading and for writing or else None, its bounds."""
+
+
+class Instance:
+    """The launcher reads `calls`, `short_cuts` and `messages`. Its own table, in instance.h, lists the same calls."""
+
+    def __init__(
+        self,
+        slave: type[Fmi2Slave],
+        values: Mapping[str, Any],
+        name: str,
+        resources: str,
+        is_exchange: bool,
+        debug: bool,
+    ) -> None:
+        self.name, self.debug, self.is_exchange = name, debug, is_exchange
+        self.place = next(place for place in count() if _places.setdefault((name, place), self) is self)
+        self.handles: set[int] = set()
+        self.serialized = (0, b"")
+        self.messages: list[LogMsg] = []
+        self.new_component = partial(
+            SlaveComponent, slave, values, name=name, resources=resources, place=self.place, messages=self.messages
+        )
+        try:
+            self.reset()
+        except BaseException:
+            self.free()
+            raise
+
+    def reset(self) -> None:
+        """Start over with a new slave, as PythonFMU does."""
+        self.component = component = self.new_component()
+        self.face = face = (ModelExchange if self.is_exchange else CoSimulation)(component)
+        self.variables = [*component.variables, *modelica.carrier(component.variables)]
+        self.carried = self.variables[-1].start
+        self.has_declined = False
+        self.short_cuts: list[ShortCut] | None = None
+        """While the launcher may read and write variables as plain attributes, how."""
+        kind = "Model Exchange" if self.is_exchange else "Co-Simulation"
+        refusal = partial(self.refuse, f"this call is not part of {kind}, which the instance was made for")
+        self.calls: dict[str, Callable[..., object]] = {
+            "set_debug_logging": self.set_debug_logging,
+            "set_up": face.set_up,
+            "enter_initialization": component.enter_initialization,
+            "exit_initialization": partial(self._changing_mode, face.exit_initialization),
+            "terminate": partial(self._changing_mode, component.terminate),
+            "reset": self.reset,
+            "free": self.free,
+            "set_values": self.set_values,
+            "get_values": self.get_values,
+            "get_state": self.get_state,
+            "set_state": partial(self._changing_mode, self.set_state),
+            "free_state": self.free_state,
+            "serialize": self.serialize,
+            "deserialize": self.deserialize,
+            "last_time": lambda: float(component.clock.time),
+            "wants_to_stop": lambda: float(self.has_declined),
+            "refuse": self.refuse,
+            "fail": partial(self._changing_mode, self.fail),
+            "take_messages": self.take_messages,
+            **dict.fromkeys(_OF_ONE_FACE, refusal),
+            **face.calls(),
+        }
+
+    def _changing_mode(self, call: Callable[..., object], *arguments: object) -> object:
+        self.short_cuts = None
+        result = call(*arguments)
+        if self.face.allows_short_cuts():
+            self.short_cuts = list(map(self._short_cut, self.component.variables))
+        return result
+
+    def _short_cut(self, variable: Variable) -> ShortCut:
+        reading, writing = (self.face.slot(variable, writing=writing) for writing in (False, True))
+        low, high = (writing.low, writing.high) if writing and variable.type != "String" else (0.0, 0.0)
+        holders = (each and each.holder for each in (reading, writing))
+        return (
+            variable.type,
+            sys.intern(slot.attribute if (slot := reading or writing) else ""),
+            next(holders),
+            next(holders),
+            low,
+            high,
+        )
+
+    # Messages.
+
+    def fail(self, call: str, error: BaseException) -> int:
+        """Report what a call has raised, and return its status."""
+        status = Fmi2Status.discard if isinstance(error, StepDeclined) and not self.is_exchange else Fmi2Status.error
+        self.messages.append(LogMsg(status, f"logStatus{status.name.capitalize()}", explain(error)))
+        if status == Fmi2Status.discard:
+            self.has_declined = True
+        elif call not in _HARMLESS:
+            self.component.mode = FAILED
+        return int(status)
+
+    def take_messages(self) -> list[tuple[int, str, str]]:
+        """Warnings, errors and events reach the host even with debug logging off."""
+        messages = [
+            (int(message.status), str(message.category), _printable(f"{self.name}: {message.msg}"))
+            for message in self.messages
+            if message.status != Fmi2Status.ok or message.category == "logEvents" or self.debug
+        ]
+        self.messages.clear()
+        return messages
+
+    def set_debug_logging(self, debug: bool) -> None:
+        self.debug = debug
+
+    def refuse(self, reason: str, *_: object) -> NoReturn:
+        raise InputError(reason)
+
+    def free(self) -> None:
+        del _places[self.name, self.place]
+        for handle in self.handles:
+            _states.pop(handle, None)
+        self.calls = {}  # they refer to the instance, which would otherwise wait for the garbage collector
+
+    # Values.
+
+    def _variable(self, kind: str, reference: int) -> Variable:
+        if not 0 <= reference < len(self.variables) or self.variables[reference].type != kind:
+            raise InputError(f"no {kind} variable has the value reference {reference}. See modelDescription.xml")
+        return self.variables[reference]
+
+    def set_values(self, kind: str, references: Sequence[int], values: Sequence[Value]) -> None:
+        changes = []
+        for reference, value in zip(references, values):
+            variable = self._variable(kind, reference)
+            if variable.name == modelica.CARRIER:
+                changes += modelica.carried(str(value), self.component.model.variables)
+                self.carried = value
+            else:
+                changes.append((variable, variable.accept(value)))
+        self.face.set_all(changes)
+
+    def get_values(self, kind: str, references: Sequence[int]) -> list[Value]:
+        names = [self._variable(kind, reference).name for reference in references]
+        return [self.carried if name == modelica.CARRIER else self.face.get(name) for name in names]
+
+    # Saved states.
+
+    def get_state(self, reused: int) -> int:
+        state = self.face.save()
+        if reused in self.handles:
+            self.free_state(reused)
+        return self._keep(state)
+
+    def set_state(self, handle: int) -> None:
+        state = _state(handle)
+        if ("exchange" in state) != self.is_exchange:
+            raise InputError("a state cannot pass between Co-Simulation and Model Exchange")
+        self.face.restore(state)
+        self.has_declined = False
+
+    def free_state(self, handle: int) -> None:
+        self.handles.discard(handle)
+        _states.pop(handle, None)
+        self.serialized = (0, b"")
+
+    def serialize(self, handle: int) -> bytes:
+        from ..slave.state_bytes import to_bytes  # here, since most runs never serialize
+
+        state = _state(handle)
+        if self.serialized[0] != handle:  # hosts ask for the size first
+            self.serialized = (handle, to_bytes(state, self.component.keeper))
+        return self.serialized[1]
+
+    def deserialize(self, data: bytes) -> int:
+        from ..slave.state_bytes import from_bytes
+
+        return self._keep(from_bytes(data, self.component.keeper))
+
+    def _keep(self, state: State) -> int:
+        handle = next(_handles)
+        _states[handle] = state
+        self.handles.add(handle)
+        return handle
+
+
+def _state(handle: int) -> State:
+    if handle not in _states:
+        raise InputError("this FMU state does not exist, or has been freed")
+    return _states[handle]
+
+
+def _printable(text: str) -> str:
+    return text.replace("\0", " ").encode(errors="replace").decode()

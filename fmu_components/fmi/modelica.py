@@ -1,0 +1,84 @@
+"""What OpenModelica's `importFMU` asks of a model description.
+
+In version 1.27 it never hands enumeration parameters to the FMU, and it garbles every Boolean but the first, so their
+modifiers would silently go wrong. It does hand over Strings, after the Booleans, and it pastes their start values
+between quotes as they are. So one String parameter, the carrier, starts as a piece of Modelica that spells those
+values out. Any other host leaves that text as it is, and then it is ignored.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..core.errors import InputError
+from ..core.variables import Value, Variable
+
+CARRIER = "modelicaChoices"
+
+_KEYWORDS = """algorithm and annotation block break class connect connector constant constrainedby der discrete each
+    else elseif elsewhen encapsulated end enumeration equation expandable extends external false final flow for function
+    if import impure in initial inner input loop model not operator or outer output package parameter partial
+    protected public pure record redeclare replaceable return stream then time true type when while within
+    Real Integer Boolean String Modelica"""
+_GENERATED = r"""callEventUpdate|debugLogging|fmuWorkingDir|logLevel|newStatesAvailable|triggerDSSEvent|nextEventTime
+    |flow(Time|StartTime|EnterInitialization|Initialized|ParamsStart|InitInputs|StatesInputs)
+    |fmi2me|fmi2Functions|FMI2ModelExchange|fmi_(x|x_new|z|z_positive|input_.*)|map_.*_from_integers?
+    |numberOf(ContinuousStates|EventIndicators)|(real|integer|boolean|string)(Event)?InputVariables"""
+"""The names that the generated model uses itself."""
+
+STRUCTURED_NAME = r"[A-Za-z_]\w*(\[\d+(,\d+)*\])?(\.[A-Za-z_]\w*(\[\d+(,\d+)*\])?)*"
+"""The names that FMI calls structured, without its quoted ones."""
+
+
+def obstacles(variables: Iterable[Variable]) -> Iterator[str]:
+    """Why importing these variables would fail. OpenModelica writes their names into a model as they are."""
+    variables = list(variables)
+    taken = {variable.choices.name: "an enumeration" for variable in variables if variable.choices}
+    for variable in variables:
+        name = model_name(variable.name)
+        if not re.fullmatch(STRUCTURED_NAME, variable.name, re.ASCII):
+            yield f"the name {variable.name!r} must be letters, digits and _, with dots or [1] between them"
+        # `nextEventTime` is there for masters that look for it, at the price of the import.
+        elif name in _KEYWORDS.split() or (re.fullmatch(_GENERATED, name, re.X) and not _is_event_time(variable)):
+            yield f"the name {variable.name!r} is reserved in Modelica. Use another"
+        elif taken.setdefault(name, repr(variable.name)) != repr(variable.name):
+            yield f"{variable.name!r} and {taken[name]} are both {name} in Modelica. Rename one"
+        elif re.search(r'["\\\x00-\x08\x0b\x0c\x0e-\x1f]', str(variable.start)):
+            yield (
+                f"{variable.name} = {variable.start!r}: a start value cannot hold quotes, backslashes or control "
+                "characters. Set it in the host instead"
+            )
+
+
+def _is_event_time(variable: Variable) -> bool:
+    return variable.name == "nextEventTime" and variable.getter is not None
+
+
+def model_name(name: str) -> str:
+    """A variable's name in the generated model."""
+    return name.translate(str.maketrans(".[],", "____"))
+
+
+def carrier(variables: Iterable[Variable]) -> list[Variable]:
+    """The carrier for these variables, if they need one."""
+    text = " ".join(
+        f'{v.name}=" + String({"Integer" if v.choices else ""}({model_name(v.name)})) + "'
+        for v in variables
+        if v.causality == "parameter" and (v.choices or v.type == "Boolean")
+    )
+    description = "Carries Boolean and enumeration parameters from an OpenModelica model. Leave it as it is."
+    return [Variable("parameter", text, description, CARRIER)] if text else []
+
+
+def carried(text: str, declarations: Mapping[str, Variable]) -> list[tuple[Variable, Value]]:
+    """The parameters in the carrier's value, with their values."""
+    values = []
+    for pair in [] if '"' in text else text.split():
+        name, _, word = pair.partition("=")
+        try:
+            variable = declarations[name]
+            # Modelica counts the choices from 1.
+            value = sorted(variable.choices.numbers.values())[int(word) - 1] if variable.choices else word
+            values.append((variable, variable.accept(value)))
+        except (LookupError, ValueError):
+            raise InputError(f"{CARRIER} = {text!r}: leave this parameter as it is") from None
+    return values

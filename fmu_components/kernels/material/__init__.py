@@ -1,0 +1,1 @@
+"""Material that enters at a rate and leaves later."""

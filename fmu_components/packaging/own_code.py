@@ -1,0 +1,79 @@
+"""Our code and PythonFMU's, as they go into an FMU."""
+
+import importlib.util
+import marshal
+import sys
+from functools import cache
+from pathlib import Path
+
+import pythonfmu
+
+from ..core.errors import InputError
+
+Files = dict[str, bytes]
+
+_PACKAGE = Path(__file__).parent.parent
+_LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
+
+_LATE_JSON = "__import__('json')"
+_PATCHES = {
+    "__init__": {"from .builder import FmuBuilder": ""},
+    "fmi2slave": {
+        "import json\n": "from __future__ import annotations\n",
+        "import datetime\n": "\n",
+        "from pathlib import Path": "",
+        "from uuid import uuid1": "uuid1 = str",
+        "from xml.etree.ElementTree import Element, SubElement": "",
+        "json.dumps": f"{_LATE_JSON}.dumps",
+        "json.loads": f"{_LATE_JSON}.loads",
+    },
+    "variables": {
+        "from abc import ABC": "from __future__ import annotations; from abc import ABC",
+        "from xml.etree.ElementTree import Element, SubElement": "",
+    },
+    **{module: {} for module in ("_version", "default_experiment", "enums", "logmsg")},
+}
+"""Leaves out what PythonFMU imports only to build. Without that an FMU starts in half the time."""
+
+
+@cache
+def own_sources(*, whole_pythonfmu: bool) -> Files:
+    """The modules by their paths. Code that imports PythonFMU itself gets all of it, as it is."""
+    paths = [_PACKAGE / "__init__.py", *(path for layer in _LAYERS for path in (_PACKAGE / layer).rglob("*.py"))]
+    files = {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
+    for path in Path(pythonfmu.__file__).parent.glob("*.py"):
+        if whole_pythonfmu:
+            files[f"pythonfmu/{path.name}"] = path.read_bytes()
+        elif path.stem in _PATCHES:
+            files[f"pythonfmu/{path.name}"] = patched(path.read_text(encoding="utf-8"), _PATCHES[path.stem]).encode()
+    return files
+
+
+def patched(source: str, patches: dict[str, str]) -> str:
+    """One of PythonFMU's modules, with each of the texts replaced."""
+    for old, new in patches.items():
+        if source.count(old) != 1:
+            raise InputError(
+                f"PythonFMU {pythonfmu.__version__} does not have {old.strip()!r} exactly once, so it cannot be "
+                "trimmed for an FMU. Install pythonfmu 0.7.0"
+            )
+        source = source.replace(old, new)
+    return source
+
+
+@cache
+def own_bytecode(*, whole_pythonfmu: bool) -> Files:
+    """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources."""
+    files = {}
+    for name, source in own_sources(whole_pythonfmu=whole_pythonfmu).items():
+        folder, _, file = name.rpartition("/")
+        files[f"{folder}/__pycache__/{file[:-3]}.{sys.implementation.cache_tag}.pyc"] = bytecode(name, source)
+    return files
+
+
+def bytecode(name: str, source: bytes) -> bytes:
+    """A .pyc file that is checked against its source's hash, since archives do not keep times."""
+    code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+    # In older Pythons marshal's newest format depends on reference counts, so its bytes differ from run to run.
+    version = marshal.version if sys.version_info >= (3, 14) else 2
+    return importlib.util.MAGIC_NUMBER + b"\3\0\0\0" + importlib.util.source_hash(source) + marshal.dumps(code, version)

@@ -1,0 +1,269 @@
+"""A block, or any other PythonFMU slave, as a component in this process."""
+
+from collections.abc import Callable, Mapping
+from math import isfinite
+from sys import float_info
+from typing import Any
+
+from pythonfmu import Fmi2Slave
+
+from ..core.clock import Clock
+from ..core.component import Slot, Step
+from ..core.errors import InputError, StepDeclined, unknown
+from ..core.model import Experiment, Model
+from ..core.variables import ZEROS, Role, Value, Variable
+from .assembly import Assembly, Held
+from .block import Block
+from .life_cycle import FAILED, INITIALIZING, INSTANTIATED, RUNNING, TERMINATED, require
+from .registered import accessor, as_variable, overrides
+from .state import State, StateKeeper
+
+COMMUNICATION_STEP = Variable(
+    "parameter",
+    0.0,
+    "Model Exchange only: the time between samples. 0 suits it to the delay.",
+    "communicationStep",
+    unit="s",
+    min=0,
+    attribute="communication_step",
+)
+
+_BLOCK_EXPERIMENT = Experiment(0.0, 10.0, 0.1)
+
+
+class SlaveComponent:
+    """Adds checks, a life cycle and a whole state to a slave, which it drives by PythonFMU's own methods.
+
+    `values` are start values and settings. The slave's messages are appended to `messages`.
+    """
+
+    def __init__(
+        self,
+        slave_class: type[Fmi2Slave],
+        values: Mapping[str, Any] | None = None,
+        *,
+        name: str = "",
+        resources: str = "",
+        place: int = 0,
+        messages: list[Any] | None = None,
+    ) -> None:
+        values = values or {}
+        options = {"values": values, "place": place} if issubclass(slave_class, Block) else {"visible": False}
+        self.slave = slave = slave_class(instance_name=name or slave_class.__name__, resources=resources, **options)
+        self.assembly: Assembly | None = slave._assembly if isinstance(slave, Block) else None
+        self.mode = INSTANTIATED
+        self.clock = Clock()
+        self._is_driven_directly = bool(self.assembly) and not overrides(slave, "do_step", Block)
+        if self.assembly and self._is_driven_directly:
+            self.clock = self.assembly.clock
+        if messages is not None:
+            for message in slave.log_queue:
+                messages.append(message)
+            slave.log_queue = messages
+        self._read_variables(values)
+        self.keeper = StateKeeper(slave, self.assembly, self._held, self.clock)
+
+    def _read_variables(self, values: Mapping[str, Any]) -> None:
+        slave = self.slave
+        self._held = dict(self.assembly.held) if self.assembly else {}
+        self._references = {scalar.name: reference for reference, scalar in slave.vars.items()}
+        if len(self._references) < len(slave.vars):
+            names = [scalar.name for scalar in slave.vars.values()]
+            raise InputError(f"the name {max(names, key=names.count)!r} is registered twice. Use another")
+        self.variables = [
+            self._held[scalar.name].variable if scalar.name in self._held else as_variable(slave, scalar)
+            for scalar in slave.vars.values()
+        ]
+        """The FMI variables, by value reference."""
+        self.communication_step = 0.0
+        if COMMUNICATION_STEP.name not in self._references:
+            self._held[COMMUNICATION_STEP.name] = Held(COMMUNICATION_STEP, self)
+            self.variables.append(COMMUNICATION_STEP)
+        self._detours = {
+            (verb, kind) for verb in ("get", "set") for kind in ZEROS if overrides(slave, f"{verb}_{kind.lower()}")
+        }
+        settings = [held.variable for held in self._held.values() if held.variable.causality == "setting"]
+        settable = {variable.name: variable for variable in (*self.variables, *settings) if variable.is_settable}
+        for name in values:
+            if name not in settable:
+                raise unknown(f"parameter of {type(slave).__name__}", name, settable)
+        for index, variable in enumerate(self.variables):
+            if variable.name in values:
+                self.variables[index] = variable._replace(start=(start := variable.accept(values[variable.name])))
+                self._write(variable, start)
+        chosen = getattr(type(slave), "default_experiment", None) or slave.default_experiment
+        experiment = Experiment(chosen.start_time, chosen.stop_time, chosen.step_size) if chosen else Experiment()
+        self.model = Model(
+            type(slave).__name__,
+            [*self.variables, *settings],
+            is_block=bool(self.assembly),
+            experiment=_BLOCK_EXPERIMENT if self.assembly and not chosen else experiment,
+            longest_step=experiment.step_size,
+            can_roll_back=True,
+        )
+
+    # Values.
+
+    def get(self, name: str) -> Value:
+        variable = self.model.variable(name)
+        if self._is_plain(variable, "get"):
+            held = self._held[name]
+            value = self.assembly.read(held) if self.assembly else held.read()
+        else:
+            if self.assembly and not variable.is_settable:
+                self.assembly.ensure_started()
+            value = accessor(self.slave, "get", variable.type)([self._references[name]])[0]
+        if variable.type != "Real":
+            return variable.accept(value, check=False) if variable.type == "Integer" else type(variable.start)(value)
+        if not isfinite(value) and name in self._held:
+            raise InputError(f"{name} = {value}: the result has overflowed. Use smaller inputs")
+        return float(value)
+
+    def set(self, name: str, value: Value) -> None:
+        variable = self.model.variable(name)
+        self.set_all([(variable, variable.accept(value))])
+
+    def set_all(self, changes: list[tuple[Variable, Value]]) -> None:
+        """Set variables to values that they have accepted. The values are checked together afterwards."""
+        require("setting a value", self.mode)
+        for variable, value in changes:
+            if not variable.is_settable and not self._has_setter(variable):
+                raise InputError(f"{variable.name} = {value!r}: it is an output. Set only inputs and parameters")
+            is_fixed = variable.causality == "parameter" and not variable.tunable
+            if is_fixed and self.mode == RUNNING and value != self.get(variable.name):
+                raise InputError(f"{variable.name} = {value!r}: too late. Set it before initialization ends")
+            self._write(variable, value)
+        if self.assembly and self.mode == RUNNING and any(variable.tunable for variable, _ in changes):
+            self.assembly.call_on_all("check")
+
+    def _write(self, variable: Variable, value: Value) -> None:
+        if not self._is_plain(variable, "set"):
+            accessor(self.slave, "set", variable.type)([self._references[variable.name]], [value])
+            if self.assembly and self.mode != RUNNING and variable.name not in self._held:
+                self.assembly.is_started = False
+        elif self.assembly:
+            self.assembly.write(self._held[variable.name], value)
+        else:
+            self.communication_step = float(value)
+
+    def _has_setter(self, variable: Variable) -> bool:
+        """PythonFMU lets a host set whatever has a setter."""
+        return variable.name not in self._held and bool(self.slave.vars[self._references[variable.name]].setter)
+
+    def _is_plain(self, variable: Variable, verb: str) -> bool:
+        """Whether a variable is an attribute that no method of the slave has to see."""
+        is_detoured = (verb, variable.type) in self._detours and variable.name in self._references
+        return variable.name in self._held and not is_detoured
+
+    def slot(self, name: str, *, writing: bool = False) -> Slot:
+        variable = self.model.variable(name)
+        direct = self.direct_slot(variable, writing=writing)
+        # What a block assigns to an output is converted when it is read, unless it is a Real.
+        if direct and (writing or variable.type == "Real"):
+            return direct
+        return Slot(_Checked(self, name), "value", *_bounds(variable))
+
+    def direct_slot(self, variable: Variable, *, writing: bool) -> Slot | None:
+        """The attribute that holds a variable, if using it leaves out no check but that of the bounds."""
+        needs_checks = variable.choices or (variable.causality != "input" and variable.role != Role.LOOK_AHEAD)
+        if not self._is_plain(variable, "set" if writing else "get") or (writing and needs_checks):
+            return None
+        held = self._held[variable.name]
+        if variable.getter and not hasattr(type(held.holder), variable.attribute):  # from `extra_variables`
+            return Slot(_Computed(variable.getter, held.holder), "value", *_bounds(variable))
+        return Slot(held.holder, variable.attribute, *_bounds(variable))
+
+    # The life cycle.
+
+    def set_up(self, start_time: float, stop_time: float | None, tolerance: float | None) -> None:
+        require("setting up the experiment", self.mode)
+        if not isfinite(start_time):
+            raise InputError(f"startTime = {start_time}: use a finite number")
+        self.clock.rewind(start_time)
+        if self.assembly:
+            self.assembly.rewind(start_time)
+        self.slave.setup_experiment(start_time, stop_time, tolerance)
+
+    def enter_initialization(self) -> None:
+        require("entering initialization", self.mode)
+        self.mode = INITIALIZING
+        self.slave.enter_initialization_mode()
+
+    def exit_initialization(self) -> None:
+        require("leaving initialization", self.mode)
+        if self.assembly:
+            self.assembly.finish_initialization()
+        self.slave.exit_initialization_mode()
+        self.mode = RUNNING
+
+    def stepper(self, clock: Clock) -> Step:
+        step = type(self.slave).step.__get__(self.slave) if self._is_driven_directly else self._do_step
+        # An output with no delay is read before the step, when a shared clock would already show the step's end.
+        looks_at_clock = any(v.feedthrough or (v.coupling.next and not v.coupling.delay) for v in self.variables)
+        if self.assembly and self._is_driven_directly and not looks_at_clock:
+            self.assembly.use_clock(clock)
+            self.clock = self.keeper.clock = clock
+        if clock is self.clock:
+            return step
+        return lambda dt: step(self.clock.advance(clock.began, clock.size))
+
+    def _do_step(self, dt: float) -> None:
+        clock = self.clock
+        if not self.slave.do_step(clock.began, clock.size):
+            clock.time = clock.began
+            raise StepDeclined("its do_step did not return True, which ends the run")
+
+    def terminate(self) -> None:
+        if self.mode != FAILED:
+            self.mode = TERMINATED
+            self.slave.terminate()
+
+    def sampling_step(self) -> float:
+        """The step for a host that takes none itself."""
+        own = self.slave.sampling_step() if self.assembly else self.model.longest_step
+        return self.communication_step or own or Block.sampling_step(self.slave)
+
+    # Saved states.
+
+    def save(self) -> State:
+        require("saving the state", self.mode)
+        return {**self.keeper.save(), "mode": self.mode}
+
+    def restore(self, state: State) -> None:
+        self.keeper.restore(state)
+        self.mode = state["mode"]
+
+    def release(self, state: State) -> None:
+        pass
+
+
+class _Computed:
+    """A getter as an attribute."""
+
+    def __init__(self, getter: Callable[[Any], Value], holder: object) -> None:
+        self.getter, self.holder = getter, holder
+
+    @property
+    def value(self) -> Value:
+        return self.getter(self.holder)
+
+
+class _Checked:
+    """A variable as an attribute that is read and written with all checks."""
+
+    def __init__(self, component: SlaveComponent, name: str) -> None:
+        self.component, self.name = component, name
+
+    @property
+    def value(self) -> Value:
+        return self.component.get(self.name)
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        self.component.set(self.name, value)
+
+
+def _bounds(variable: Variable) -> tuple[Any, Any]:
+    if variable.type == "String":
+        return "", chr(0x10FFFF)
+    return max(variable.min, -float_info.max), min(variable.max, float_info.max)

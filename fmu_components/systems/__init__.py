@@ -1,0 +1,1 @@
+"""Systems as users describe them: files, tables, FMUs, SSP, results and sweeps."""

@@ -1,0 +1,52 @@
+"""Blocks that are built on demand, to go into an SSP or to another machine."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from ..packaging.archives import write_file, zipped
+from ..packaging.builder import fmu_files
+from ..packaging.bundle import digest
+from ..packaging.registry import find_block, make_component
+
+
+class BlockBuilder:
+    """Turns components into FMU files. The cache is named by content and written atomically, so it needs no locks."""
+
+    def __init__(self, *, bake_enumerations: bool = False) -> None:
+        self.bake_enumerations = bake_enumerations
+        self.classes: dict[object, type] = {}
+        self.built: dict[object, Path] = {}
+
+    def as_fmu(self, spec: Mapping[str, Any]) -> dict[str, Any]:
+        """A component as an FMU and the parameters that are still to be set. Numbers are, so one build serves all."""
+        parameters = spec["parameters"]
+        if "fmu" in spec:
+            return dict(spec)
+        if spec["block"] not in self.classes:
+            self.classes[spec["block"]] = find_block(spec["block"])
+        block = self.classes[spec["block"]]
+        variables = make_component(block, parameters).model.variables
+        baked: dict[str, Any] = {}
+        rest: dict[str, Any] = {}
+        for variable in (variables[name] for name in parameters):
+            is_baked = variable.causality == "setting" or (variable.causality, variable.type) == ("parameter", "String")
+            (baked if is_baked or (variable.choices and self.bake_enumerations) else rest)[variable.name] = (
+                variable.start
+            )
+        key = (block, *sorted(baked.items()))
+        if key not in self.built:
+            self.built[key] = _cached(block, baked)
+        return {"fmu": self.built[key], "parameters": rest}
+
+
+def _cached(block: type, values: Mapping[str, Any]) -> Path:
+    name, files = fmu_files(block, None, values)
+    folder = Path(os.environ.get("FMU_COMPONENTS_CACHE") or user_cache_path("fmu-components"))
+    path = folder.resolve() / f"{name}-{digest(files)}.fmu"
+    if not path.is_file():
+        write_file(path, zipped(files))
+    return path

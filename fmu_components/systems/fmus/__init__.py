@@ -1,0 +1,1 @@
+"""FMUs as components, by way of FMPy."""

@@ -1,0 +1,87 @@
+"""The components of a system: blocks in this process, and FMUs."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from pythonfmu.enums import Fmi2Status
+
+from ..core.component import Component
+from ..core.errors import InputError, at
+from ..core.model import Model
+from ..core.variables import Value
+from ..packaging.registry import find_block, make_component
+from ..slave.component import SlaveComponent
+from .system import System
+
+if TYPE_CHECKING:
+    from .fmus.description import Fmu
+
+log = logging.getLogger("fmu_components")
+
+
+class Members:
+    """Reads what each component is. No FMU's code runs before `components` is called."""
+
+    def __init__(self, system: System, cleanup: ExitStack) -> None:
+        self.models: dict[str, Model] = {}
+        self.values: dict[str, dict[str, Value]] = {}
+        """The values that each component is still to be given."""
+        self.blocks: dict[str, SlaveComponent] = {}
+        self.fmus: dict[str, Fmu] = {}
+        self._cleanup = cleanup.enter_context(ExitStack())
+        self._classes: dict[object, type] = {}
+        self._unpacked: dict[Path, Fmu] = {}
+        for name, spec in system.components.items():
+            with at(name and f"components.{name}"):
+                if "fmu" in spec:
+                    self._add_fmu(name, Path(spec["fmu"]).resolve(), spec["parameters"])
+                else:
+                    self._add_block(name, spec["block"], spec["parameters"])
+
+    def _add_block(self, name: str, source: Any, parameters: Mapping[str, Any]) -> None:
+        if source not in self._classes:
+            self._classes[source] = find_block(source)
+        slave = self._classes[source]
+        self.blocks[name] = make_component(slave, parameters, name=name, messages=_Relay(name or slave.__name__))
+        self.models[name], self.values[name] = self.blocks[name].model, {}
+
+    def _add_fmu(self, name: str, path: Path, parameters: Mapping[str, Any]) -> None:
+        from .fmus.description import Fmu  # FMPy takes longer to import than many runs take
+
+        known = self._unpacked.get(path)
+        if not known or known.description.coSimulation.canBeInstantiatedOnlyOncePerProcess:
+            folder = self._cleanup.enter_context(
+                TemporaryDirectory(prefix="fmu-components-", ignore_cleanup_errors=True)
+            )
+            self._unpacked[path] = Fmu(path, Path(folder))
+        self.fmus[name] = self._unpacked[path]
+        self.models[name] = model = self.fmus[name].model
+        for key in parameters:
+            if not model.variable(key).is_settable:
+                raise InputError(f"{key} cannot be set: the FMU works it out")
+        self.values[name] = {key: model.variable(key).accept(value, check=False) for key, value in parameters.items()}
+
+    def components(self) -> dict[str, Component]:
+        """All of them, with the FMUs loaded."""
+        components: dict[str, Component] = dict(self.blocks)
+        for name, fmu in self.fmus.items():
+            from .fmus.component import FmuComponent
+
+            components[name] = loaded = FmuComponent(name, fmu)
+            self._cleanup.callback(loaded.close)
+        return {name: components[name] for name in self.models}
+
+
+class _Relay(list[Any]):
+    """Stands in for a slave's queue of messages, and logs each at once."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def append(self, message: Any) -> None:
+        if message.status != Fmi2Status.ok or message.category == "logEvents":
+            log.log(logging.WARNING if message.status else logging.INFO, "%s: %s", self.name, message.msg)

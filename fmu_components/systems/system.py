@@ -1,0 +1,116 @@
+"""The description of a system: what a system file says, as data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import isfinite
+from os import PathLike
+from typing import Any
+
+from ..core.errors import InputError, at, unknown
+from ..engine.masters import MASTERS
+
+MAX_COMPONENTS = 10_000
+
+SINGLE = ""
+"""The name of the component in a system made of one block or FMU. Its variables go by their bare names."""
+
+
+@dataclass
+class System:
+    """Components, each `{"block": ...}` or `{"fmu": ...}` with optional `"parameters"`, and how to run them."""
+
+    components: dict[str, dict[str, Any]]
+    connections: Sequence[str] = ()
+    start_time: float | None = None
+    stop_time: float | None = None
+    step_size: float | None = None
+    master: str = "jacobi"
+    tolerance: float = 1e-3
+    conserve: bool = True
+    initial: dict[str, float] = field(default_factory=dict)
+    input: Any = None
+    """A CSV file, or a structured array with a `time` field."""
+    interpolate: bool = False
+    record: Sequence[str] | None = None
+    seed: int | None = None
+    output_interval: float | None = None
+
+    def __post_init__(self) -> None:
+        _require(isinstance(self.components, dict) and self.components, "components", "give at least one component")
+        _require(len(self.components) <= MAX_COMPONENTS, "components", f"give at most {MAX_COMPONENTS}")
+        _require(SINGLE not in self.components or len(self.components) == 1, "components", "give each a name")
+        self.components = {name: _checked_component(name, spec) for name, spec in self.components.items()}
+        for key in ("connections", "record"):
+            texts = getattr(self, key) or ()
+            _require(
+                isinstance(texts, list | tuple) and all(isinstance(t, str) for t in texts), key, "use a list of texts"
+            )
+        for key in ("start_time", "stop_time", "step_size", "tolerance", "output_interval"):
+            value = getattr(self, key)
+            _require(value is None or _is_number(value), f"{key} = {value!r}", "use a finite number")
+            _require(value is None or value > 0 or key.endswith("time"), f"{key} = {value!r}", "use a number above 0")
+        for key in ("conserve", "interpolate"):
+            _require(isinstance(getattr(self, key), bool), f"{key} = {getattr(self, key)!r}", "use true or false")
+        _require(self.seed is None or isinstance(self.seed, int), f"seed = {self.seed!r}", "use a whole number")
+        _require(isinstance(self.initial, dict), "initial", "use a table of conditions")
+        self.initial = _flattened(self.initial)
+        for name, value in self.initial.items():
+            _require(_is_number(value), f"initial: {name} = {value!r}", "use a finite number")
+        self.master = str(self.master).lower().replace("_", "-")
+        if self.master not in MASTERS:
+            raise unknown("master", self.master, MASTERS)
+
+    def split(self, name: str) -> tuple[str, str]:
+        """The component and the variable in `component.variable`. Both may have dots of their own."""
+        if SINGLE in self.components:
+            return SINGLE, name
+        component = name
+        while "." in component:
+            component = component.rpartition(".")[0]
+            if component in self.components:
+                return component, name[len(component) + 1 :]
+        if "." not in name:
+            raise InputError(f"{name!r} names no component. Write it as component.variable")
+        raise unknown("component", component, self.components)
+
+    def with_values(self, values: Mapping[str, Any]) -> "System":
+        """A copy with other parameters, given as `component.variable`."""
+        changed = replace(self)
+        for name, value in values.items():
+            component, variable = self.split(name)
+            changed.components[component]["parameters"][variable] = value
+        return changed
+
+
+def _checked_component(name: str, spec: Any) -> dict[str, Any]:
+    place = f"components.{name}"
+    _require(isinstance(spec, dict), place, "use a table with block or fmu")
+    with at(place):
+        for key in spec:
+            if key not in ("block", "fmu", "parameters"):
+                raise unknown("key", str(key), ("block", "fmu", "parameters"))
+    sources = [spec[key] for key in ("block", "fmu") if key in spec]
+    _require(
+        len(sources) == 1 and isinstance(sources[0], str | PathLike | type), place, "name either a block or an fmu"
+    )
+    parameters = spec.get("parameters", {})
+    _require(isinstance(parameters, dict), f"{place}.parameters", "use a table of names and values")
+    return {**spec, "parameters": _flattened(parameters)}
+
+
+def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads an unquoted `entity.size` as a table within a table."""
+    flat = {}
+    for key, value in table.items():
+        inner = _flattened(value) if isinstance(value, dict) else {"": value}
+        flat.update({f"{key}.{name}" if name else key: item for name, item in inner.items()})
+    return flat
+
+
+def _is_number(value: Any) -> bool:
+    return hasattr(value, "__float__") and not isinstance(value, bool) and abs(value) < 1e300 and isfinite(value)
+
+
+def _require(condition: object, place: str, remedy: str) -> None:
+    if not condition:
+        raise InputError(f"{place}: {remedy}")
