@@ -1,5 +1,5 @@
 from ..kernels.material.belt import Belt
-from ..slave import Block, done_by, part
+from ..slave import Block, Law, done_by, part
 from .parts.delay_time import DelayTime
 from .parts.initial_load import ShapedInitialLoad
 from .parts.material_flow import MaterialFlow
@@ -27,6 +27,11 @@ class Conveyor(Block, tag="Conveyor", fields=""):
     def start(self) -> None:
         rate, delay = self.flow.first_inputs()
         self.flow.start(Belt(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
+
+    def continuous_law(self) -> Law:
+        from .laws.material import belt
+
+        return belt(self.flow, self.initial.profile())
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

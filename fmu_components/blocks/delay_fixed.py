@@ -1,4 +1,4 @@
-from ..slave import Block, part
+from ..slave import Block, Law, part
 from .parts.delay_time import CONSTANT, FollowedDelayTime, delay_input
 from .parts.recorded_signal import RecordedSignal
 
@@ -17,9 +17,14 @@ class DelayFixed(Block, tag="DelayFixed", fields=""):
         self.signal.start()
 
     def step(self, dt: float) -> None:
-        delay, recording = self.delay, self.signal.recording
+        recording = self.signal.recording
         self.signal.step(dt)
-        recording.forget(recording.now - (delay.delayTime if delay.hasConstantDelayTime else delay.maxDelayTime))
+        recording.forget(recording.now - self.delay.longest())
+
+    def continuous_law(self) -> Law:
+        from .laws.signal import DeadTimeLaw
+
+        return DeadTimeLaw(self.signal, goes_back=True)
 
     def sampling_step(self) -> float:
         return self.delay.sampling_step()

@@ -1,4 +1,4 @@
-from ..slave import Block, part
+from ..slave import Block, Law, part
 from .parts.delay_time import CONSTANT, FollowedDelayTime, delay_input
 from .parts.recorded_signal import RecordedSignal
 
@@ -21,6 +21,11 @@ class DelayInformation(Block, tag="DelayInformation", fields=""):
         signal = self.signal
         signal.earliest = signal.step(dt)
         signal.recording.forget(signal.earliest)
+
+    def continuous_law(self) -> Law:
+        from .laws.signal import DeadTimeLaw
+
+        return DeadTimeLaw(self.signal, goes_back=False)
 
     def sampling_step(self) -> float:
         return self.delay.sampling_step()

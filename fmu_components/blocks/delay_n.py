@@ -1,6 +1,6 @@
 from ..kernels.material.stages import Stages
 from ..kernels.relaxation import MAX_ORDER
-from ..slave import Block, Parameter, done_by, part
+from ..slave import Block, Law, Parameter, done_by, part
 from .parts.delay_time import FollowedDelayTime
 from .parts.initial_load import InitialLoad
 from .parts.material_flow import MaterialFlow
@@ -26,6 +26,11 @@ class DelayN(Block, tag="DelayN", fields=""):
     def start(self) -> None:
         rate, delay = self.flow.first_inputs()
         self.flow.start(Stages(self.initial.amount(rate, delay), self.n, rate, delay))
+
+    def continuous_law(self) -> Law:
+        from .laws.material import stages
+
+        return stages(self.flow, self.n)
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

@@ -1,5 +1,4 @@
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from math import inf
 from typing import Any, cast
 
@@ -92,4 +91,4 @@ class EntityDelay(Block, tag="EntityDelay", fields=""):
             self.entrance.obey(id)
 
     def sampling_step(self) -> float:
-        return self.expressions.step_for(partial(self._delay_function(), self.entrance.offered_entity()))
+        return inf

@@ -1,10 +1,10 @@
+from math import inf
 from operator import itemgetter
 from typing import cast
 
 from ..core.clock import NEVER
 from ..kernels.entities import Discipline, Queue
 from ..slave import Block, Input, Parameter, computed, part
-from .parts.common import STEPS_PER_DELAY
 from .parts.entity_entrance import EntityEntrance
 from .parts.entity_exit import EntityExit
 from .parts.entity_statistics import EntityStatistics
@@ -49,4 +49,4 @@ class EntityQueue(Block, tag="EntityQueue", fields=""):
         self.station.priority = itemgetter(self.exit.columns.index("priority"))
 
     def sampling_step(self) -> float:
-        return (self.timeout if 0 < self.timeout < NEVER else 1.0) / STEPS_PER_DELAY
+        return inf

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Mapping
+from math import inf
 from typing import Any, cast
 
 from ..kernels.entities import Source
@@ -66,4 +67,4 @@ class EntitySource(Block, tag="EntitySource", fields=""):
         self.station.interarrival_time = self.expressions.compiled("interarrivalTime", [], {})
 
     def sampling_step(self) -> float:
-        return self.expressions.step_for(self.station.interarrival_time)
+        return inf

@@ -6,7 +6,7 @@ from typing import Any
 from ..core.clock import NEVER, ROUND_OFF
 from ..core.variables import Variable
 from ..kernels.expression import Expression
-from ..slave import Block, Coupling, InputError, Parameter, Role, computed
+from ..slave import Block, Coupling, InputError, Law, Parameter, Role, computed
 from .parts import common
 
 _PREFIX = "input "
@@ -51,24 +51,31 @@ class Formula(Block, tag="Formula", fields=""):
         self.restored()
 
     def restored(self) -> None:
+        self.evaluate, *self.thresholds = self.compiled(lambda: self.time + self.lead, self._just_after)
+        self.lead = 0.0
+
+    def compiled(self, time: Callable[[], float], compared_time: Callable[[], float]) -> list[Callable[[], float]]:
+        """The function for y, and one for each value that the time is compared with."""
         expression = _parse(self.expression)
         names: dict[str, Any] = {
             attribute.removeprefix(_PREFIX): partial(getattr, self, attribute)
             for attribute in vars(self)
             if attribute.startswith(_PREFIX)
         }
-        names.update(time=lambda: self.time + self.lead, compared_time=self._just_after)
+        names.update(time=time, compared_time=compared_time)
         try:
-            self.evaluate, *self.thresholds = (
-                part.compile("expression", names, [], Random(0), is_time=False)
-                for part in (expression, *expression.thresholds)
-            )
+            parts = (expression, *expression.thresholds)
+            return [part.compile("expression", names, [], Random(0), is_time=False) for part in parts]
         except InputError as error:
             raise InputError(f"expression = {self.expression!r}: {error}") from None
-        self.lead = 0.0
 
     def step(self, dt: float) -> None:
         pass
+
+    def continuous_law(self) -> Law:
+        from .laws.glue import FormulaLaw
+
+        return FormulaLaw(self)
 
     def _just_after(self) -> float:
         """The time for comparisons, so that a step which ends on a threshold is past it."""

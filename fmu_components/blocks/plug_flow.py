@@ -1,6 +1,6 @@
 from ..core.clock import NEVER
 from ..kernels.signals.pipe import Pipe
-from ..slave import Block, Input, Parameter, computed
+from ..slave import Block, Input, Law, Parameter, computed
 from .parts import common
 
 
@@ -39,6 +39,11 @@ class PlugFlow(Block, tag="PlugFlow", fields="pipe last_entering"):
     def step(self, dt: float) -> None:
         self.last_entering = self._entering()
         self.pipe.advance(self.elapsed, dt, self.tolerance, self.velocity, self.last_entering)
+
+    def continuous_law(self) -> Law:
+        from .laws.signal import PipeLaw
+
+        return PipeLaw(self)
 
     def sampling_step(self) -> float:
         return self.length / (abs(self.velocity) or 1.0) / common.STEPS_PER_DELAY

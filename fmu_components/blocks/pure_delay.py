@@ -1,5 +1,5 @@
 from ..kernels.material.shipments import Shipments
-from ..slave import Block, done_by, part
+from ..slave import Block, Law, done_by, part
 from .parts.delay_time import DelayTime
 from .parts.initial_load import ShapedInitialLoad
 from .parts.material_flow import MaterialFlow
@@ -27,6 +27,11 @@ class PureDelay(Block, tag="PureDelay", fields=""):
         rate, delay = self.flow.first_inputs()
         load, is_variable = self.initial.amount(rate, delay), not self.delay.hasConstantDelayTime
         self.flow.start(Shipments(load, self.initial.profile(), rate, delay, can_drift=is_variable))
+
+    def continuous_law(self) -> Law:
+        from .laws.material import shipments
+
+        return shipments(self.flow, self.initial.profile())
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

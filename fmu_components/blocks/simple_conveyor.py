@@ -1,5 +1,5 @@
 from ..kernels.material.shipments import Shipments
-from ..slave import Block, done_by, part
+from ..slave import Block, Law, done_by, part
 from .parts.delay_time import ConstantDelayTime
 from .parts.initial_load import ShapedInitialLoad
 from .parts.material_flow import MaterialFlow
@@ -22,6 +22,11 @@ class SimpleConveyor(Block, tag="SimpleConveyor", fields=""):
     def start(self) -> None:
         rate, delay = self.flow.first_inputs()
         self.flow.start(Shipments(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
+
+    def continuous_law(self) -> Law:
+        from .laws.material import shipments
+
+        return shipments(self.flow, self.initial.profile())
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

@@ -1,6 +1,6 @@
 from ..core.clock import NEVER
 from ..kernels.relaxation import BRIEF, MAX_ORDER, relaxed
-from ..slave import Block, Input, Output, Parameter, part
+from ..slave import Block, Input, Law, Output, Parameter, part
 from .parts import common
 from .parts.delay_time import FollowedDelayTime, delay_input
 from .parts.recorded_signal import SIGNAL_BEFORE
@@ -32,6 +32,11 @@ class SmoothN(Block, tag="SmoothN", fields="levels"):
     def step(self, dt: float) -> None:
         self.levels = relaxed(self.levels, self.u, dt, self.delay.read(dt))
         self.y = self.levels[-1]
+
+    def continuous_law(self) -> Law:
+        from .laws.signal import SmoothLaw
+
+        return SmoothLaw(self)
 
     def sampling_step(self) -> float:
         return self.delay.sampling_step()

@@ -1,6 +1,6 @@
 from ..core.clock import NEVER
 from ..kernels.total import Total
-from ..slave import Block, Coupling, Input, Output, Parameter
+from ..slave import Block, Coupling, Input, Law, Output, Parameter
 from .parts import common
 
 
@@ -24,6 +24,11 @@ class Stock(Block, tag="Stock", fields="total"):
     def step(self, dt: float) -> None:
         self.total.add((self.inflow - self.outflow) * dt)
         self.load = self.total.value
+
+    def continuous_law(self) -> Law:
+        from .laws.glue import StockLaw
+
+        return StockLaw(self)
 
     @common.time_of_next_event("load next jumps")
     def timeOfNextEvent(self) -> float:

@@ -9,8 +9,6 @@ from ..slave.life_cycle import RUNNING, require
 class CoSimulation:
     """Passes everything on as it is."""
 
-    CALLS = ("require_running", "advance_clock", "step")
-
     def __init__(self, component: SlaveComponent) -> None:
         self.component = component
         self.set_up, self.exit_initialization = component.set_up, component.exit_initialization
@@ -18,7 +16,7 @@ class CoSimulation:
         self.save, self.restore = component.save, component.restore
 
     def calls(self) -> dict[str, Callable[..., object]]:
-        """The functions for `CALLS`."""
+        """The launcher's calls that only this face has."""
         return {
             "advance_clock": self.component.clock.advance,
             "step": self.component.stepper(self.component.clock),

@@ -1,136 +1,180 @@
-"""The Model Exchange face of a block: no continuous states, and one co-simulation step per time event."""
+"""The Model Exchange face of a component: the host's solver moves the time, and may take it back."""
 
 from collections.abc import Callable
 from math import isfinite
+from typing import Any, Protocol
 
-from ..core.clock import NEGLIGIBLE, ROUND_OFF
+from ..core.clock import NEVER, ROUND_OFF
 from ..core.component import Slot
 from ..core.errors import InputError
 from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
+from ..slave.law import Law
 from ..slave.life_cycle import INITIALIZING, RUNNING, require
 from ..slave.state import State
 
-MAX_SAMPLES = 1_000_000
-"""How many samples a host may skip at once."""
+_INSTANT = 4e-12
+"""Times that differ by this share of 1 + the time elapsed are one. OpenModelica brackets an event to within 2e-12."""
 
-_FIELDS = ("time", "has_left_initialization", "period", "sample", "read_at", "lateness")
+_STEEPNESS = 1e6
+"""Of the event indicator. OpenModelica lets one pass 0 by 1e-10 before it takes notice."""
+
+
+class Driver(Protocol):
+    """Runs a component under a solver. Its times count from the start, and `near` tells which are one instant."""
+
+    overrun: float
+    """Above 0 once the time is past an event."""
+
+    def evaluate(self, time: float, near: float) -> None:
+        """Bring the outputs up to date, for what may be a trial."""
+
+    def confirm(self) -> None:
+        """Note that the solver stands by what was evaluated last."""
+
+    def handle_event(self) -> float:
+        """Let all happen that is due, and return the time of the next event if that is certain."""
+
+    def slot(self, variable: Variable) -> Slot | None:
+        """Where a variable is, unless it is with the component."""
+
+    def save(self) -> State:
+        """Its own part of the state."""
+
+    def restore(self, saved: State) -> None:
+        """Go back to a state, after the component has."""
 
 
 class ModelExchange:
-    """Samples a block.
+    """Initializes a component, and then hands it to the `Driver` that suits it.
 
-    The block initializes until the first event, because OpenModelica sets parameters and inputs only after it has
-    left initialization mode. From then on, inputs may be a solver's trials, so they reach the block only in the
-    event at a sample.
-
-    OpenModelica finds events slightly late, ours as well as those that make an input jump. For a host that is late,
-    each sample is two events: the step comes just before it, and the inputs are read just after it.
+    Initialization lasts until the first event or until the time moves, because OpenModelica sets parameters and inputs
+    only after it has left initialization mode. `on_start` is called then.
     """
 
-    CALLS = ("set_time", "event_indicator", "completed_integrator_step", "new_discrete_states")
-
-    def __init__(self, component: SlaveComponent) -> None:
-        self.component = component
-        self.step = component.stepper(component.clock)
-        self.time = 0.0
+    def __init__(self, component: SlaveComponent, on_start: Callable[[], object]) -> None:
+        self.component, self.on_start = component, on_start
+        self.time = self.start = 0.0
         self.has_left_initialization = False
-        self.period = 0.0
-        self.sample = 0
-        self.read_at: float | None = None  # the host's time when it gave the current sample's inputs
-        self.lateness = 0.0  # of the host's events, relative to 1 + |time|
-        self.offered: dict[str, Value] = {}
+        self.driver: Driver | None = None
+        self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
 
     def calls(self) -> dict[str, Callable[..., object]]:
-        """The functions for `CALLS`."""
-        functions = (self.set_time, self.event_indicator, self.completed_integrator_step, self.new_discrete_states)
-        return dict(zip(self.CALLS, functions))
+        """The launcher's calls that only this face has. It calls `evaluate` between any change and any question."""
+        return {
+            "set_time": self.set_time,
+            "evaluate": self.evaluate,
+            "event_indicator": self.event_indicator,
+            "completed_integrator_step": self.completed_integrator_step,
+            "new_discrete_states": self.new_discrete_states,
+        }
 
     def allows_short_cuts(self) -> bool:
-        return False
+        """Whether the launcher may use `slot`."""
+        return self.driver is not None and self.component.mode == RUNNING
 
     def slot(self, variable: Variable, *, writing: bool) -> Slot | None:
-        return None
+        """Where the launcher finds a variable."""
+        own = self.driver.slot(variable) if self.driver else None
+        if own and writing and (variable.causality != "input" or variable.choices):
+            return None
+        return own or self.component.direct_slot(variable, writing=writing)
+
+    # Initialization.
 
     def set_up(self, start_time: float, stop_time: float | None, tolerance: float | None) -> None:
         self.component.set_up(start_time, stop_time, tolerance)
-        self.time = start_time
+        self.time = self.start = start_time
 
     def exit_initialization(self) -> None:
         require("leaving initialization", RUNNING if self.has_left_initialization else self.component.mode)
         self.has_left_initialization = True
 
+    def _start(self) -> None:
+        if self.has_left_initialization and self.component.mode == INITIALIZING:
+            self.component.exit_initialization()
+            law = None if self.component.communication_step else self.component.continuous_law()
+            self.driver = self._new_driver(None if not law or law.is_sampled else law)
+            self.driver.evaluate(0.0, self._near(0.0))
+            self.driver.confirm()
+            self.on_start()
+
+    def _new_driver(self, law: Law | None) -> Driver:
+        # Each is imported here, since the start of a run counts.
+        if law:
+            from .continuous import Continuous
+
+            return Continuous(self.component, law)
+        from .stepped import Stepped
+
+        return Stepped(self.component)
+
+    def _near(self, elapsed: float) -> float:
+        return _INSTANT * (1.0 + elapsed) + 2.0 * ROUND_OFF * (abs(self.start) + elapsed)
+
+    # Values.
+
     def set_time(self, time: float) -> None:
         if not isfinite(time):
             raise InputError(f"time = {time}: use a finite number")
         self.time = time
+        if not self.driver and time > self.start:
+            self._start()
 
     def set_all(self, changes: list[tuple[Variable, Value]]) -> None:
-        start = self.component.clock.start
-        is_at_start = not self.period and (self.time <= start or not self.has_left_initialization)
         for variable, value in changes:
-            if variable.causality == "input" and not is_at_start:
-                self.offered[variable.name] = value
+            if self.driver and variable.causality == "input" and (slot := self.driver.slot(variable)):
+                setattr(slot.holder, slot.attribute, value)
             else:
-                self.offered.pop(variable.name, None)
                 self.component.set_all([(variable, value)])
 
-    def get(self, name: str) -> Value:
-        return self.offered[name] if name in self.offered else self.component.get(name)
+    def get(self, name: str) -> Any:
+        slot = self.driver.slot(self.component.model.variables[name]) if self.driver else None
+        value = getattr(slot.holder, slot.attribute) if slot else self.component.get(name)
+        if slot and isinstance(value, float) and not isfinite(value):
+            raise InputError(f"{name} = {value}: the result has overflowed. Use smaller inputs")
+        return value
+
+    # The solver's calls.
+
+    def evaluate(self) -> None:
+        if self.driver:
+            elapsed = self.time - self.start if self.time > self.start else 0.0
+            self.driver.evaluate(elapsed, self._near(elapsed))
 
     def event_indicator(self) -> float:
-        """Turns positive just after the start. Unless it starts at 0, OpenModelica has no first event without it."""
-        start = self.component.clock.start
-        return 1.0 if self.period else (self.time - start) / (1 + abs(start)) - 1e-14
+        """Solvers look for events only along the solution that they have accepted."""
+        if not self.driver:
+            return -1.0
+        self.driver.confirm()
+        return _STEEPNESS * max(self.driver.overrun, -1.0) or -1.0
 
     def completed_integrator_step(self) -> None:
-        # OpenModelica reports the end of an event's iteration this way. By now it has fed our new outputs back.
-        if self.time == self.read_at:
-            self._read_inputs()
+        if self.driver:
+            self.driver.confirm()
 
-    def new_discrete_states(self) -> float:
-        """Handle an event, and return the time of the next."""
-        component, start = self.component, self.component.clock.start
-        if not self.period and self.has_left_initialization and component.mode == INITIALIZING:
-            component.exit_initialization()
-            self.period = component.sampling_step()
-            if self.time > start:
-                self.lateness = max(1e-11, (self.time - start) / (1 + abs(start)))
-        require("an event", component.mode)
-        slack = ROUND_OFF * (abs(start) + abs(self.time)) + (0.0 if self.lateness else NEGLIGIBLE * self.period)
-        if self.time - self._time_of(self.sample) > MAX_SAMPLES * self.period or slack > self.period / 2:
-            raise InputError(f"communicationStep = {self.period}: too short for time {self.time}. Use a longer one")
-        while True:
-            reading = self._time_of(self.sample) + (self._margin(self.sample) if self.sample else 0.0)
-            if self.time == self.read_at or (self.read_at is None and self.time >= reading - slack):
-                self.read_at = self.time
-                self._read_inputs()
-            if self.read_at is None:
-                return reading
-            stepping = self._time_of(self.sample + 1) - self._margin(self.sample + 1)
-            if self.time < stepping - slack:
-                return stepping
-            self.step(component.clock.advance(self._time_of(self.sample), self.period))
-            self.sample += 1
-            self.read_at = None
+    def new_discrete_states(self) -> tuple[bool, bool, float]:
+        """Handle an event. Returns whether outputs have changed, whether the next one's time is known, and that."""
+        if not self.driver:
+            self._start()
+            self.evaluate()
+        require("an event", self.component.mode)
+        assert self.driver
+        before = list(map(self.get, self.outputs))
+        due = self.driver.handle_event()
+        return list(map(self.get, self.outputs)) != before, due < NEVER / 2, self.start + due
 
-    def _margin(self, sample: int) -> float:
-        return min(4 * self.lateness * (1 + abs(self._time_of(sample))), self.period / 4)
-
-    def _time_of(self, sample: int) -> float:
-        return self.component.clock.start + sample * self.period
-
-    def _read_inputs(self) -> None:
-        for name, value in self.offered.items():
-            self.component.set(name, value)
-        self.offered.clear()
+    # Saved states.
 
     def save(self) -> State:
-        own = {name: getattr(self, name) for name in _FIELDS}
-        return {**self.component.save(), "exchange": {**own, "offered": list(self.offered.items())}}
+        own = {"time": self.time, "has_left_initialization": self.has_left_initialization}
+        return {**self.component.save(), "exchange": own, **(self.driver.save() if self.driver else {})}
 
     def restore(self, saved: State) -> None:
         self.component.restore(saved)
-        vars(self).update(
-            {name: saved["exchange"][name] for name in _FIELDS}, offered=dict(saved["exchange"]["offered"])
-        )
+        own, self.start = saved["exchange"], self.component.clock.start
+        self.time, self.has_left_initialization = own["time"], own["has_left_initialization"]
+        self.driver = None
+        if "continuous" in saved or "stepped" in saved:
+            self.driver = self._new_driver(self.component.continuous_law() if "continuous" in saved else None)
+            self.driver.restore(saved)

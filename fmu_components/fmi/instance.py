@@ -17,7 +17,6 @@ from ..slave.life_cycle import FAILED
 from ..slave.state import State
 from . import modelica
 from .cosimulation import CoSimulation
-from .exchange import ModelExchange
 
 _places: dict[tuple[str, int], object] = {}
 _states: dict[int, State] = {}
@@ -27,7 +26,8 @@ _handles = count(1)
 _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse")
 """Calls that leave the component as it was when they fail."""
 
-_OF_ONE_FACE = (*CoSimulation.CALLS, *ModelExchange.CALLS)
+_OF_ONE_FACE = """require_running advance_clock step
+    set_time evaluate event_indicator completed_integrator_step new_discrete_states"""
 
 ShortCut = tuple[str, str, object, object, float, float]
 """For a value reference: its type and attribute, who has that for reading and for writing or else None, its bounds."""
@@ -62,7 +62,7 @@ class Instance:
     def reset(self) -> None:
         """Start over with a new slave, as PythonFMU does."""
         self.component = component = self.new_component()
-        self.face = face = (ModelExchange if self.is_exchange else CoSimulation)(component)
+        self.face = face = self._exchange() if self.is_exchange else CoSimulation(component)
         self.variables = [*component.variables, *modelica.carrier(component.variables)]
         self.carried = self.variables[-1].start
         self.has_declined = False
@@ -90,16 +90,24 @@ class Instance:
             "refuse": self.refuse,
             "fail": partial(self._changing_mode, self.fail),
             "take_messages": self.take_messages,
-            **dict.fromkeys(_OF_ONE_FACE, refusal),
+            **dict.fromkeys(_OF_ONE_FACE.split(), refusal),
             **face.calls(),
         }
+
+    def _exchange(self) -> Any:
+        from .exchange import ModelExchange  # here, so that co-simulation starts without
+
+        return ModelExchange(self.component, self._offer_short_cuts)
 
     def _changing_mode(self, call: Callable[..., object], *arguments: object) -> object:
         self.short_cuts = None
         result = call(*arguments)
+        self._offer_short_cuts()
+        return result
+
+    def _offer_short_cuts(self) -> None:
         if self.face.allows_short_cuts():
             self.short_cuts = list(map(self._short_cut, self.component.variables))
-        return result
 
     def _short_cut(self, variable: Variable) -> ShortCut:
         reading, writing = (self.face.slot(variable, writing=writing) for writing in (False, True))

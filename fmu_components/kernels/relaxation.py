@@ -1,5 +1,6 @@
 """A chain of equal first-order stages, solved in closed form."""
 
+from itertools import accumulate
 from math import exp, expm1, lgamma, log
 from sys import float_info
 
@@ -45,3 +46,32 @@ def relaxed(levels: list[float], target: float, dt: float, delay: float) -> list
         else:
             rest = 0.0
     return result
+
+
+def followed(levels: list[float], target: tuple[float, ...], mean: float) -> list[float]:
+    """As `relaxed`, over a time in which `mean` stages are passed, for a target that is a polynomial.
+
+    Its variable runs back in time, from 0 to 1. What is in stage i entered a gamma-distributed time ago, and the m-th
+    moment of that, within the step, is i (i + 1) … (i + m − 1) ÷ meanᵐ × the chance of i + m passages or more.
+    """
+    result = relaxed(levels, target[0], mean, len(levels))
+    if any(target[1:]):
+        tails = _tails(mean, len(levels) + len(target))
+        for stage in range(1, min(len(levels) + 1, len(tails))):
+            moment = 1.0
+            for passages, (term, tail) in enumerate(zip(target[1:], tails[stage + 1 :]), stage):
+                moment *= passages / mean
+                result[stage - 1] += term * moment * tail
+    return result
+
+
+def _tails(mean: float, count: int) -> list[float]:
+    """The chances that a Poisson number is at least 0, 1, 2 and so on, for `count` numbers or until they vanish."""
+    last = count if mean > count else int(mean + 9 * mean**0.5) + 10  # beyond nine standard deviations is nothing
+    if mean < _UNDERFLOW:
+        weights = [weight := exp(-mean), *[weight := weight * mean / k for k in range(1, last)]]
+    else:
+        weights = [exp(k * log(mean) - mean - lgamma(k + 1)) for k in range(last)]
+    if mean > count:
+        return [1.0 - head for head in accumulate(weights, initial=0.0)]
+    return list(accumulate(reversed(weights)))[::-1]  # the small ones first, since they are divided by meanᵐ

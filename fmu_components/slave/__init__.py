@@ -5,6 +5,7 @@ from ..core.stateful import Stateful
 from ..core.variables import Coupling, Flow, Role
 from .block import Block
 from .declarations import Input, Output, Parameter, Setting, computed, for_master
+from .law import Law
 from .part import Part, done_by, part
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Flow",
     "Input",
     "InputError",
+    "Law",
     "Output",
     "Parameter",
     "Part",

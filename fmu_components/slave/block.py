@@ -31,7 +31,11 @@ class Block(Declaring, Fmi2Slave, tag="block", fields=""):  # type: ignore[misc]
         raise NotImplementedError(f"{type(self).__name__} has no step method")
 
     def sampling_step(self) -> float:
-        """The step that Model Exchange takes unless `communicationStep` is set. Runs after the last `start`."""
+        """The step that Model Exchange takes unless `communicationStep` is set. Runs after the last `start`.
+
+        Infinity makes the block event-driven: it is stepped to its `timeOfNextEvent` and to each change of an input
+        that is not a Real. A step of length 0 then takes the new inputs in.
+        """
         return 0.01
 
     # What a block's author uses.

@@ -14,6 +14,7 @@ from ..core.model import Experiment, Model
 from ..core.variables import ZEROS, Role, Value, Variable
 from .assembly import Assembly, Held
 from .block import Block
+from .law import Law, has_law
 from .life_cycle import FAILED, INITIALIZING, INSTANTIATED, RUNNING, TERMINATED, require
 from .registered import accessor, as_variable, overrides
 from .state import State, StateKeeper
@@ -21,7 +22,7 @@ from .state import State, StateKeeper
 COMMUNICATION_STEP = Variable(
     "parameter",
     0.0,
-    "Model Exchange only: the time between samples. 0 suits it to the delay.",
+    "Model Exchange only: above 0, the block is sampled with this period.",
     "communicationStep",
     unit="s",
     min=0,
@@ -161,7 +162,7 @@ class SlaveComponent:
         # What a block assigns to an output is converted when it is read, unless it is a Real.
         if direct and (writing or variable.type == "Real"):
             return direct
-        return Slot(_Checked(self, name), "value", *_bounds(variable))
+        return Slot(_Checked(self, name), "value", *bounds(variable))
 
     def direct_slot(self, variable: Variable, *, writing: bool) -> Slot | None:
         """The attribute that holds a variable, if using it leaves out no check but that of the bounds."""
@@ -170,8 +171,8 @@ class SlaveComponent:
             return None
         held = self._held[variable.name]
         if variable.getter and not hasattr(type(held.holder), variable.attribute):  # from `extra_variables`
-            return Slot(_Computed(variable.getter, held.holder), "value", *_bounds(variable))
-        return Slot(held.holder, variable.attribute, *_bounds(variable))
+            return Slot(_Computed(variable.getter, held.holder), "value", *bounds(variable))
+        return Slot(held.holder, variable.attribute, *bounds(variable))
 
     # The life cycle.
 
@@ -223,6 +224,14 @@ class SlaveComponent:
         own = self.slave.sampling_step() if self.assembly else self.model.longest_step
         return self.communication_step or own or Block.sampling_step(self.slave)
 
+    def continuous_law(self) -> Law | None:
+        """How it behaves under a solver, from its start, if it can say."""
+        if not (self.assembly and has_law(type(self.slave))):
+            return None
+        self.assembly.ensure_started()
+        law: Law = self.slave.continuous_law()
+        return law
+
     # Saved states.
 
     def save(self) -> State:
@@ -263,7 +272,8 @@ class _Checked:
         self.component.set(self.name, value)
 
 
-def _bounds(variable: Variable) -> tuple[Any, Any]:
+def bounds(variable: Variable) -> tuple[Any, Any]:
+    """The lowest and the highest value for a variable's `Slot`."""
     if variable.type == "String":
         return "", chr(0x10FFFF)
     return max(variable.min, -float_info.max), min(variable.max, float_info.max)

@@ -82,10 +82,22 @@ def migrated(state: State, keeper: StateKeeper) -> State:
         anchors[name] = ("object", type(keeper.owners[name]), freezer.fields(type(keeper.owners[name]), attributes))
     progress = (is_started, mode not in (INSTANTIATED, INITIALIZING))
     others = {key: state[key] for key in ("block", "settings")}
-    if "exchange" in state:  # it went by value references
-        offered = [(state["variables"][reference], value) for reference, value in state["exchange"]["offered"]]
-        others["exchange"] = {**state["exchange"], "offered": offered}
+    if "exchange" in state:
+        others.update(_exchange(state["exchange"], state["variables"], values, keeper))
     return {**others, "mode": mode, "progress": progress, "values": kept, "anchors": anchors}
+
+
+def _exchange(old: Attributes, names: list[str], values: Attributes, keeper: StateKeeper) -> Attributes:
+    """Model Exchange was always sampled. A state from a run goes on so, with the period that it had."""
+    own = {"time": old["time"], "has_left_initialization": old["has_left_initialization"]}
+    if not old["period"]:
+        return {"exchange": own}
+    held = {name: values.get(name, v.start) for name, (v, _) in keeper.values.items() if v.causality == "input"}
+    now, inputs = old["sample"] * old["period"], dict.fromkeys(("held", "seen", "latest"), held)
+    times = {"now": now, "seen_at": now, "due": (old["sample"] + 1) * old["period"]}
+    offered = {**held, **{names[reference]: value for reference, value in old["offered"]}}
+    stepped = {"period": old["period"], "sample": old["sample"], "offered": offered, **times, **inputs}
+    return {"exchange": own, "stepped": stepped}
 
 
 def _class_for(tag: str, fields: Attributes | None) -> type:

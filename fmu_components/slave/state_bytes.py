@@ -66,6 +66,8 @@ def from_bytes(data: bytes, keeper: StateKeeper) -> State:
                 anchors[name] = ("object", kind, {key: with_classes(value, find) for key, value in frozen[2].items()})
             else:
                 anchors[name] = with_classes(frozen, find)
+        if "kernel" in state:
+            state["kernel"] = with_classes(state["kernel"], find)
         if "own" in state:
             state["own"] = keeper.slave._fmu_state_from_bytes(bytes.fromhex(state["own"]))
         return state

@@ -8,7 +8,7 @@ from ...core.clock import NEVER, Clock
 from ...slave import Coupling, Parameter, Role, computed, for_master
 
 STEPS_PER_DELAY = 100
-"""The resolution of Model Exchange, unless `communicationStep` is set."""
+"""The resolution of Model Exchange for a plugin that extends a delay, unless `communicationStep` is set."""
 
 
 class Init(IntEnum):

@@ -38,6 +38,13 @@ class ConstantDelayTime(Part, tag="constant delay time", fields=""):
         """The delay time for this step. Call it once in each."""
         return self.delayTime
 
+    def warn(self) -> None:
+        """Tell the user if the input is ignored or clipped. `read` does so too."""
+
+    def is_constant(self) -> bool:
+        """Whether no input can change it."""
+        return True
+
     def would_drift(self) -> bool:
         """Whether the delay time as it is now set would count as a drift."""
         return False
@@ -86,9 +93,7 @@ class DelayTime(ConstantDelayTime, tag="delay time", fields="active_limit last s
         delay = self.requested
         if self.hasConstantDelayTime:
             if delay:
-                self.block.warn_once(
-                    "unused", f"{self._request()} is ignored. Set hasConstantDelayTime = false to use it"
-                )
+                self.warn()
             return self.delayTime
         if delay < self.minDelayTime or delay > self.maxDelayTime or self.active_limit:
             self._note_limit()
@@ -101,6 +106,19 @@ class DelayTime(ConstantDelayTime, tag="delay time", fields="active_limit last s
         self.last = delay
         self.span = dt
         return delay
+
+    def warn(self) -> None:
+        if not self.hasConstantDelayTime:
+            self._note_limit()
+        elif self.requested and "unused" not in self.assembly.warned:
+            self.block.warn_once("unused", f"{self._request()} is ignored. Set hasConstantDelayTime = false to use it")
+
+    def is_constant(self) -> bool:
+        return self.hasConstantDelayTime
+
+    def longest(self) -> float:
+        """The most that it can be, unless it is tuned."""
+        return self.delayTime if self.hasConstantDelayTime else self.maxDelayTime
 
     def would_drift(self) -> bool:
         return self._is_drift(self.current() - self.last)
@@ -122,7 +140,7 @@ class DelayTime(ConstantDelayTime, tag="delay time", fields="active_limit last s
         limit = "minDelayTime" if request < self.minDelayTime else "maxDelayTime" if request > self.maxDelayTime else ""
         if limit == self.active_limit:
             return
-        when = f"in the step to time {self.clock.time}"
+        when = f"by time {self.clock.time}"
         if not self.strict:
             for verb, name in (("leaves", self.active_limit), ("enters", limit)):
                 if name:

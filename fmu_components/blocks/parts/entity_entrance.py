@@ -9,7 +9,7 @@ from ...kernels.entities.queue import MAX_ENTITIES_PER_STEP
 from ...kernels.entities.scene import Scene
 from ...slave import Input, InputError, Parameter, Part, computed
 from .entity_exit import EntityExit
-from .records import ATTRIBUTES, Entity, read_records, to_text
+from .records import ATTRIBUTES, read_records, to_text
 
 REMOVE, RESET_STATISTICS, FINISH, EXTEND, SUSPEND, RESUME = range(1, 7)
 
@@ -99,7 +99,7 @@ class EntityEntrance(Part, tag="entity entrance", fields="commands_done throttle
     def step(self, dt: float, obey: Callable[[int | None], object]) -> None:
         """Take the block's whole step. `obey` carries out `command`, on one entity or on all."""
         station = self.exit.station
-        if station.scene and station.scene.journal:
+        if dt and station.scene and station.scene.journal:
             station.scene.journal = []
         capacity = inf if self.maximumCapacity else self.capacity
         if capacity < station.capacity:  # before those that leave make room
@@ -117,6 +117,8 @@ class EntityEntrance(Part, tag="entity entrance", fields="commands_done throttle
                 raise InputError(f"command = {self.command}, commandEntity = {self.commandEntity}: {error}") from None
         if self.arrivals != station.arrivals:
             self._receive(range(station.arrivals + 1, self.arrivals + 1))
+            if dt:
+                self._watch_throttling()
         self.exit.advance()
         station.promise()
         self.past_credits = [*self.past_credits[1:], station.credit]
@@ -131,22 +133,17 @@ class EntityEntrance(Part, tag="entity entrance", fields="commands_done throttle
             for each in [id] if id else [visit.id for visit in reversed(station.entities())]:
                 station.remove(each)
 
-    def offered_entity(self) -> Entity:
-        """The entity that the attribute inputs describe."""
-        return tuple([getattr(holder, variable.attribute) for variable, holder in self.attribute_inputs])
-
     def _receive(self, numbers: range) -> None:
         station = self.exit.station
         _require_rise("arrivals", self.arrivals, station.arrivals)
         if len(numbers) > MAX_ENTITIES_PER_STEP:
             raise InputError(f"arrivals = {self.arrivals}: at most {MAX_ENTITIES_PER_STEP} can arrive in one step")
-        entity = self.offered_entity()
+        entity = tuple([getattr(holder, variable.attribute) for variable, holder in self.attribute_inputs])
         if self.entitiesIn:
             for id, described in read_records(self.entitiesIn, numbers, self.exit.columns, entity):
                 station.enter(described, None, id)
         else:
             station.enter_copies(entity, len(numbers))
-        self._watch_throttling()
 
     def _watch_throttling(self) -> None:
         """Notice arrivals that keep coming just when a credit has gone round, after a step that matters."""

@@ -10,7 +10,7 @@ from . import common
 from .records import Entity, write_records
 
 
-class EntityExit(Part, tag="entity exit", fields="station columns last_departed"):
+class EntityExit(Part, tag="entity exit", fields="station columns last_departed departed_at"):
     """Holds the block's station, and shows who has left it. Nothing enters or leaves before the first step begins."""
 
     departureLimit = Input(MAX_INTEGER, "The total that may leave. Connect the next block's credit.", min=0)
@@ -19,6 +19,8 @@ class EntityExit(Part, tag="entity exit", fields="station columns last_departed"
     unsaved = ("records",)
     records: str | None
     """The text for `last_departed`, once it has been asked for."""
+    departed_at = -1.0
+    """The end of the step in which they left."""
 
     @computed("The total that have left. Connect it to the next block's arrivals.")
     def departures(self) -> int:
@@ -59,5 +61,7 @@ class EntityExit(Part, tag="entity exit", fields="station columns last_departed"
         station.advance(self.clock.elapsed, self.clock.tolerance)
         station.sum_up()  # now and not when read, since reading must not change even the round-off
         if station.departed:
-            self.last_departed, station.departed = station.departed, []
+            earlier = self.last_departed if self.departed_at == self.clock.elapsed else []  # after a step of length 0
+            self.last_departed, station.departed = earlier + station.departed, []
+            self.departed_at = self.clock.elapsed
             self.records = None

@@ -1,20 +1,15 @@
 """An entity block's expressions, and the random stream behind them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from math import log10
 from random import Random
 
 from ...core.variables import Variable
 from ...kernels.expression import Expression
 from ...slave import InputError, Parameter, Part, Role
-from .common import STEPS_PER_DELAY
 from .entity_exit import EntityExit
 
 _PREFIX = "parameter "
 """Keeps the attributes for users' names apart from the block's own."""
-
-_TRIAL_DRAWS = 20
-"""Enough to tell the order of magnitude of a mean."""
 
 
 def expression_parameters(expressions: Iterable[Expression], known: Iterable[str]) -> Iterator[Variable]:
@@ -52,13 +47,3 @@ class Expressions(Part, tag="expressions", fields="stream"):
             return Expression(text).compile(label, names, attributes, self.stream, is_time=is_time)
         except InputError as error:
             raise InputError(f"{label} = {text!r}: {error}") from None
-
-    def step_for(self, draw: Callable[[], float]) -> float:
-        """A sampling step that suits the times that `draw` gives. The stream is left as it was."""
-        saved = self.stream.getstate()
-        try:
-            mean = sum(draw() for _ in range(_TRIAL_DRAWS)) / _TRIAL_DRAWS
-        except InputError:  # the first entity's attributes may not be known yet
-            mean = 0.0
-        self.stream.setstate(saved)
-        return 10.0 ** round(log10(mean or 1.0)) / STEPS_PER_DELAY

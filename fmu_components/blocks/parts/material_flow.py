@@ -56,13 +56,17 @@ class MaterialFlow(Part, tag="material flow", fields="store is_plain last_delay"
         """The block's whole step."""
         clock, delay, inflow = self.clock, self.delay, self.inflow
         if inflow < 0.0:
-            self.block.warn_once("negative", f"inflow = {inflow} is negative. It is delayed like any other rate")
+            self.warn_of_negative()
         if self.is_plain:
             self.store.advance(clock.elapsed, dt, clock.tolerance, inflow, delay.read(dt), delay.is_drifting)
         elif self.sampling.samplingPeriod:
             self.sampling.step(dt, self.store, inflow, partial(self._read, dt), self._take)
         else:
             self._take(clock.elapsed, dt, clock.tolerance, self._read(dt))
+
+    def warn_of_negative(self) -> None:
+        """Tell the user that the inflow is negative."""
+        self.block.warn_once("negative", f"inflow = {self.inflow} is negative. It is delayed like any other rate")
 
     def _read(self, dt: float) -> Inputs:
         return Inputs(self.inflow, self.delay.read(dt), self.split.read())
@@ -168,5 +172,5 @@ class MaterialFlow(Part, tag="material flow", fields="store is_plain last_delay"
         return int(self.store.is_stepwise() and not (self.sampling.samplingPeriod and self.split.shares))
 
     def sampling_step(self) -> float:
-        """The block's step in Model Exchange."""
+        """The block's step where Model Exchange samples it."""
         return self.sampling.samplingPeriod or self.delay.sampling_step()

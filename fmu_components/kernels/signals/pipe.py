@@ -80,9 +80,11 @@ class Pipe(Stateful, tag="pipe", fields=_FIELDS):
     def value(self, *, far: bool) -> float:
         """The value at one end."""
         value = self.plugs[0 if far else -1][2]
-        if not self.cooling_time:
-            return value
-        return self.ambient + (value - self.ambient) * exp(-self._age(far=far) / self.cooling_time)
+        return self.cooled(value, self._age(far=far)) if self.cooling_time else value
+
+    def cooled(self, value: float, age: float) -> float:
+        """What a value has become at an age."""
+        return self.ambient + (value - self.ambient) * exp(-age / self.cooling_time) if self.cooling_time else value
 
     def _age(self, *, far: bool) -> float:
         low, _, _, entered, pace = self.plugs[0 if far else -1]
@@ -110,19 +112,19 @@ class Pipe(Stateful, tag="pipe", fields=_FIELDS):
     def mean(self, span: float, velocity: float, entering: float, *, far: bool) -> float:
         """The mean value at one end over the next `span`, at this velocity and with this value entering."""
         if not (velocity and span):
-            return self._cooled(self.value(far=far), 0.0, 1.0, span)
+            return self._mean_cooled(self.value(far=far), 0.0, 1.0, span)
         if far != (velocity > 0):
             return entering
         base, area, began = self.value(far=far), 0.0, 0.0
         for gone, value, age, slope in self._leaving(velocity):
             end = span if gone >= span * (1 - NEGLIGIBLE) - self._slack(velocity) else gone
-            area += (end - began) * (self._cooled(value, age, slope, end - began) - base)
+            area += (end - began) * (self._mean_cooled(value, age, slope, end - began) - base)
             if (began := end) == span:
                 break
-        area += (span - began) * (self._cooled(entering, self.length / abs(velocity), 0.0, 0.0) - base)
+        area += (span - began) * (self._mean_cooled(entering, self.length / abs(velocity), 0.0, 0.0) - base)
         return base + area / span if abs(area) > _NOISE * span * abs(base) else base
 
-    def _cooled(self, value: float, age: float, slope: float, span: float) -> float:
+    def _mean_cooled(self, value: float, age: float, slope: float, span: float) -> float:
         """The mean of a value while its age goes from `age` at `slope` for `span`."""
         if not self.cooling_time:
             return value

@@ -150,24 +150,19 @@ fmi2Status fmi2GetStringStatus(fmi2Component c, const fmi2StatusKind kind, fmi2S
 
 /* Model Exchange */
 
-fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) { return FORWARD(CALL_set_time, time); }
-fmi2Status fmi2EnterEventMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
-fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
-
-fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
-    if (info) *info = (fmi2EventInfo){.nextEventTimeDefined = fmi2True};
-    return ENTERED(info ? take_real(c, call(c, CALL_new_discrete_states), &info->nextEventTime) : NULL_POINTER);
+static fmi2Status set_time(Instance *c, fmi2Real time) {
+    c->is_stale = 1;
+    return status_of(c, call_often(c, CALL_set_time, PyFloat_FromDouble(time)));
 }
 
-fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean is_final, fmi2Boolean *enters_event_mode,
-                                       fmi2Boolean *terminates) {
-    if (enters_event_mode) *enters_event_mode = fmi2False;
-    if (terminates) *terminates = fmi2False;
-    return FORWARD(CALL_completed_integrator_step);
-}
+fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) { return ENTERED(set_time(c, time)); }
+
+/* A call that goes by the outputs for the present time and inputs. */
+static PyObject *call_evaluated(Instance *c, Call which) { return evaluate(c) ? call_often(c, which, NULL) : NULL; }
 
 fmi2Status fmi2GetEventIndicators(fmi2Component c, fmi2Real indicators[], size_t count) {
-    return ENTERED(!count ? fmi2OK : indicators ? take_real(c, call(c, CALL_event_indicator), indicators) : NULL_POINTER);
+    if (c && !count) return fmi2OK;
+    return ENTERED(indicators ? take_real(c, call_evaluated(c, CALL_event_indicator), indicators) : NULL_POINTER);
 }
 
 #define NO_STATES(name, Item)                                                                 \
@@ -178,3 +173,25 @@ NO_STATES(fmi2SetContinuousStates, const fmi2Real)
 NO_STATES(fmi2GetContinuousStates, fmi2Real)
 NO_STATES(fmi2GetDerivatives, fmi2Real)
 NO_STATES(fmi2GetNominalsOfContinuousStates, fmi2Real)
+
+fmi2Status fmi2EnterEventMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
+fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) { return c ? fmi2OK : fmi2Error; }
+
+static fmi2Status new_discrete_states(Instance *c, fmi2EventInfo *info) {
+    *info = (fmi2EventInfo){0};
+    PyObject *result = call_evaluated(c, CALL_new_discrete_states);
+    if (result)
+        PyArg_ParseTuple(result, "ppd", &info->newDiscreteStatesNeeded, &info->nextEventTimeDefined, &info->nextEventTime);
+    return status_of(c, result);
+}
+
+fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
+    return ENTERED(info ? new_discrete_states(c, info) : NULL_POINTER);
+}
+
+fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean is_final, fmi2Boolean *enters_event_mode,
+                                       fmi2Boolean *terminates) {
+    if (enters_event_mode) *enters_event_mode = fmi2False;
+    if (terminates) *terminates = fmi2False;
+    return ENTERED(status_of(c, call_evaluated(c, CALL_completed_integrator_step)));
+}

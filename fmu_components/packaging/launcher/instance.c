@@ -118,9 +118,25 @@ PyObject *call(Instance *instance, Call which, ...) {
     va_end(list);
     PyObject *result = arguments ? PyObject_CallObject(instance->calls[which], arguments) : NULL;
     Py_DecRef(arguments);
+    instance->is_stale = 1;
     if (result) refresh(instance);
     else fail(instance, which);
     return result;
+}
+
+/* There are short cuts only while the instance is running. Until then, any call may bring them. */
+PyObject *call_often(Instance *instance, Call which, PyObject *argument) {
+    PyObject *result = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(instance->calls[which], argument, NULL);
+    Py_DecRef(argument);
+    if (!result) fail(instance, which);
+    else if (!instance->short_cut_count) refresh(instance);
+    return result;
+}
+
+int evaluate(Instance *instance) {
+    if (!(instance->is_exchange && instance->is_stale)) return 1;
+    instance->is_stale = 0;
+    return status_of(instance, call_often(instance, CALL_evaluate, NULL)) == fmi2OK;
 }
 
 fmi2Status status_of(Instance *instance, PyObject *result) {

@@ -30,6 +30,7 @@
     C(advance_clock, "(dd)")             \
     C(step, "(d)")                       \
     C(set_time, "(d)")                   \
+    C(evaluate, "()")                    \
     C(event_indicator, "()")             \
     C(completed_integrator_step, "()")   \
     C(new_discrete_states, "()")
@@ -58,6 +59,7 @@ typedef struct {
     PyObject *strings; /* keeps the last strings read alive */
     fmi2Status failure;
     int is_exchange, gil;
+    int is_stale; /* whether anything may have changed since `evaluate` */
     unsigned long thread, calls_from_thread;
 } Instance;
 
@@ -71,6 +73,10 @@ fmi2Status leave(Instance *, fmi2Status);
 
 /* Returns the result, or NULL after an error, which it reports. */
 PyObject *call(Instance *, Call, ...);
+/* The same for a call that does not change the mode, with one argument or NULL, which it takes over. It is quicker. */
+PyObject *call_often(Instance *, Call, PyObject *argument);
+/* In Model Exchange, brings the outputs up to date. Returns whether that went well. */
+int evaluate(Instance *);
 /* Hands the pending exception to the instance. */
 fmi2Status fail(Instance *, Call);
 fmi2Status refuse(Instance *, const char *reason);

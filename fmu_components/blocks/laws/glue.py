@@ -1,0 +1,51 @@
+"""Stocks and formulas in continuous time."""
+
+from typing import Any
+
+from ...core.clock import NEVER
+from ...kernels.continuous.kernel import Kernel
+from ...kernels.continuous.tally import Integrator
+from ...slave.law import Law
+
+
+class StockLaw(Law):
+    """Shows what `Stock` does."""
+
+    kernel: Integrator
+
+    def __init__(self, block: Any) -> None:
+        self.block, self.kernel = block, Integrator(block.inflow - block.outflow)
+
+    def evaluate(self, time: float, near: float) -> None:
+        self.load = self.block.initialValue + self.kernel.tally.put(time, near, self.block.inflow - self.block.outflow)
+
+
+class _Thresholds(Kernel, tag="thresholds", fields="passed"):
+    """The time with which a formula's thresholds are compared. It moves on only at events."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.passed = 0.0
+
+    def settle(self, time: float, near: float) -> None:
+        self.passed = time + near
+
+
+class FormulaLaw(Law):
+    """Works the formula out at any time. A comparison with time turns in an event."""
+
+    kernel: _Thresholds
+
+    def __init__(self, block: Any) -> None:
+        self.start, self.kernel = block.start_time, _Thresholds()
+        self.time = self.compared = self.start
+        self.formula, *self.thresholds = block.compiled(lambda: self.time, lambda: self.compared)
+
+    def evaluate(self, time: float, near: float) -> None:
+        kernel, self.time = self.kernel, self.start + time
+        passed = self.start + (kernel.passed or near)
+        due = min((when for threshold in self.thresholds if (when := threshold()) > passed), default=NEVER)
+        self.compared = max(passed, min(self.time, due - near))
+        self.y = self.formula()
+        kernel.due = due - self.start
+        kernel.overrun = time - kernel.due - near

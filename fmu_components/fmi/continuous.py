@@ -1,0 +1,91 @@
+"""Running a block's continuous law under a solver."""
+
+from math import inf
+from types import SimpleNamespace
+
+from ..core.clock import NEVER
+from ..core.component import Slot
+from ..core.freezing import Freezer, Thawer
+from ..core.variables import Role, Variable
+from ..slave.component import SlaveComponent
+from ..slave.law import Law
+from ..slave.state import State
+
+_BATCH = 256
+"""More times than a solver tries in the search for one event. It never goes back before so many of them."""
+
+_FIELDS = ("confirmed_at", "confirmed_overrun", "count", "earliest")
+
+
+class Continuous:
+    """A `Driver`. Inputs go straight to the block, which takes no steps, and outputs come from its law."""
+
+    def __init__(self, component: SlaveComponent, law: Law) -> None:
+        self.component, self.law = component, law
+        self.unused = SimpleNamespace(**{v.name: v.start for v in component.variables if v.causality == "local"})
+        self.time = self.near = 0.0
+        self.overrun = -1.0
+        self.is_confirmed = False
+        self.confirmed_at, self.confirmed_overrun = 0.0, -1.0
+        self.count, self.earliest = 0, inf
+        """How many times have been confirmed in this batch, and the earliest of them."""
+
+    @property
+    def timeOfNextEvent(self) -> float:
+        """The output of that name."""
+        return min(self.component.clock.start + float(self.law.kernel.due), NEVER)
+
+    def slot(self, variable: Variable) -> Slot | None:
+        if variable.is_settable:
+            return None
+        holder = (
+            self if variable.role == Role.EVENT_TIME else self.law if variable.causality == "output" else self.unused
+        )
+        return Slot(holder, variable.name, 0.0, 0.0)
+
+    def evaluate(self, time: float, near: float) -> None:
+        law = self.law
+        self.time, self.near, self.is_confirmed = time, near, False
+        law.evaluate(time, near)
+        self.overrun = overrun = law.kernel.overrun
+        # An input's jump has made one of ours due. Not every host has an event after it sets inputs.
+        if time == self.confirmed_at and overrun > self.confirmed_overrun <= 0.0 and overrun > -2.0 * near:
+            self._settle()
+
+    def _settle(self) -> None:
+        law = self.law
+        law.kernel.settle(self.time, self.near)
+        law.evaluate(self.time, self.near)
+        self.overrun, self.is_confirmed = law.kernel.overrun, False
+
+    def confirm(self) -> None:
+        if self.is_confirmed:
+            return
+        self.is_confirmed, time = True, self.time
+        clock = self.component.clock
+        clock.time = clock.start + time
+        self.law.confirm()
+        self.confirmed_overrun = self.overrun
+        if time != self.confirmed_at:
+            self.confirmed_at = time
+            self.count += 1
+            if time < self.earliest:
+                self.earliest = time
+            if self.count == _BATCH:
+                self.law.kernel.forget(self.earliest)
+                self.count, self.earliest = 0, inf
+
+    def handle_event(self) -> float:
+        self.confirm()
+        self._settle()
+        self.confirm()
+        return float(self.law.kernel.due) if self.law.is_punctual else NEVER
+
+    def save(self) -> State:
+        own = {name: getattr(self, name) for name in _FIELDS}
+        kernel = Freezer({}, self.component.keeper.is_own).freeze(self.law.kernel)
+        return {"continuous": own, "kernel": kernel}
+
+    def restore(self, saved: State) -> None:
+        vars(self).update({name: saved["continuous"][name] for name in _FIELDS})
+        self.law.kernel = Thawer({}).thaw(saved["kernel"])

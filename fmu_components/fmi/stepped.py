@@ -1,0 +1,186 @@
+"""Running a component that only takes steps under a solver."""
+
+from math import inf
+from types import SimpleNamespace
+from typing import Any
+
+from ..core.clock import NEVER
+from ..core.component import Slot
+from ..core.errors import InputError
+from ..core.variables import Role, Value, Variable
+from ..kernels.continuous.trace import is_jump
+from ..slave.component import SlaveComponent, bounds
+from ..slave.state import State
+
+MAX_SAMPLES = 1_000_000
+"""How many samples a host may skip at once."""
+
+_LATENESS = 1e-9
+"""OpenModelica finds the jumps of its own relations late, by up to this share of 1 + |time|."""
+
+_SPREAD = 8
+"""How many instants may lie between an event's time and that at which a host handles it."""
+
+_FIELDS = ("period", "sample", "now", "due", "held", "seen", "seen_at", "latest")
+
+Inputs = dict[str, Value]
+
+
+class _Outputs:
+    """A component's outputs as attributes. Each is worked out once between two steps."""
+
+    def __init__(self, component: SlaveComponent) -> None:
+        self.read, self.unused = component.get, {v.name: v.start for v in component.variables if _is_for_master(v)}
+
+    def __getattr__(self, attribute: str) -> Value:
+        name = attribute.removeprefix(" ")
+        value = vars(self)[attribute] = self.unused[name] if name in self.unused else self.read(name)
+        return value
+
+
+def _is_for_master(variable: Variable) -> bool:
+    return variable.causality == "local" and variable.getter is not None and variable.name.startswith("coupling.")
+
+
+class Stepped:
+    """A `Driver`. Inputs may be trials, so the component gets only those of the instants at which its steps end.
+
+    Steps end each `period`. Unless the user has set that, they also end at the component's own events and where an
+    input jumps. With an infinite period there are no others, and a step of length 0 takes new inputs in at once.
+    """
+
+    def __init__(self, component: SlaveComponent) -> None:
+        self.component, self.step = component, component.stepper(component.clock)
+        self.period, self.sample = component.sampling_step(), 0
+        self.is_flexible = not component.communication_step
+        self.time = self.near = self.now = self.seen_at = 0.0
+        """`now` is how far the component has got."""
+        self.due, self.overrun = 0.0, -1.0
+        """The first event is at the start, which OpenModelica would otherwise do without."""
+        inputs = [variable for variable in component.variables if variable.causality == "input"]
+        self.discrete = [variable.name for variable in inputs if variable.type != "Real"]
+        self.passing = [variable for variable in component.variables if variable.feedthrough]
+        self.held: Inputs = {variable.name: component.get(variable.name) for variable in inputs}
+        self.offered = SimpleNamespace(**self.held)
+        self.seen, self.latest = self.held, self.held
+        """The inputs that the solver has confirmed at `seen_at`, and the last that it has given for that instant."""
+        self.outputs = _Outputs(component)
+
+    def slot(self, variable: Variable) -> Slot | None:
+        if variable.causality == "input":
+            return Slot(self.offered, variable.name, *bounds(variable))
+        # The space keeps these names apart from the holder's own.
+        return None if variable.causality == "parameter" else Slot(self.outputs, f" {variable.name}", 0.0, 0.0)
+
+    def evaluate(self, time: float, near: float) -> None:
+        offered = vars(self.offered)
+        self.time, self.near = time, near
+        if abs(time - self.seen_at) <= near:
+            self.latest = offered.copy()
+        elif self.latest is not self.seen:  # the host has changed them after its event
+            self._take(self.latest)
+        for output in self.passing:
+            for name in output.feedthrough:
+                self.component.set(name, offered[name])
+            vars(self.outputs).pop(f" {output.name}", None)
+        self.overrun = time - self.due - near
+
+    def confirm(self) -> None:
+        offered = vars(self.offered)
+        if offered != self.seen:
+            if abs(self.time - self.seen_at) > self.near:
+                self.seen, self.seen_at = offered.copy(), self.time
+            self._take(offered.copy())
+            self.overrun = self.time - self.due - self.near
+        self.seen_at, self.latest = self.time, self.seen
+
+    def _take(self, inputs: Inputs) -> None:
+        """Act on the inputs of the instant `seen_at`."""
+        before, self.seen, self.latest = self.seen, inputs, inputs
+        lag = self.seen_at - self.now
+        if self.period == inf:
+            if any(inputs[name] != self.held[name] for name in self.discrete):
+                self._catch_up(self.seen_at, inputs)
+                self._step_to(self.seen_at)
+                self.held = inputs
+                self._step(0.0)
+        elif lag <= _SPREAD * self.near:
+            self.held = inputs
+        elif self._has_jumped(before, inputs):
+            if self.is_flexible and lag > self._window():
+                self._catch_up(self.seen_at, inputs)
+                self._step_to(self.seen_at)
+            if self.seen_at - self.now <= self._window():
+                self.held = inputs
+
+    def _has_jumped(self, before: dict[str, Any], after: dict[str, Any]) -> bool:
+        return any(
+            value != self.held[name] if name in self.discrete else is_jump(before[name], value, abs(value), self.near)
+            for name, value in after.items()
+        )
+
+    def _window(self) -> float:
+        """A jump that comes this soon after a sample was meant for it."""
+        late = _LATENESS * (1 + abs(self.component.clock.start + self.now))
+        return max(min(late, self.period / 4), _SPREAD * self.near)
+
+    def handle_event(self) -> float:
+        self.confirm()
+        if self.time - self.now > MAX_SAMPLES * self.period or _SPREAD * self.near > self.period:
+            time = self.component.clock.start + self.time
+            raise InputError(f"communicationStep = {self.period}: too short for time {time}. Use a longer one")
+        if not self.due and self.period == inf:
+            self._step(0.0)
+        self._plan()
+        self._catch_up(self.time, self.seen)
+        self.overrun = self.time - self.due - self.near
+        return self.due
+
+    def _catch_up(self, time: float, inputs: Inputs) -> None:
+        """Take the steps that end by a time, at which these are the inputs."""
+        if self.period == inf:  # what is drawn at an event goes by the Reals of that time
+            self.held = {**inputs, **{name: self.held[name] for name in self.discrete}}
+        if not self.due:
+            self._plan()
+        while self.due <= time + self.near:
+            if self.due == (self.sample + 1) * self.period:
+                began, self.sample = self.sample * self.period, self.sample + 1
+                self._step(self.period if self.now == began else self.due - self.now, self.due)
+            else:
+                self._step(self.due - self.now, self.due)
+            if self.period < inf and time - self.now <= self._window():
+                self.held = inputs
+
+    def _step_to(self, time: float) -> None:
+        if time - self.now > _SPREAD * self.near:
+            self._step(time - self.now, time)
+
+    def _step(self, size: float, end: float | None = None) -> None:
+        component, clock = self.component, self.component.clock
+        for name, value in self.held.items():
+            if value != component.get(name):
+                component.set(name, value)
+        self.step(clock.advance(clock.start + self.now, size) if size else 0.0)
+        self.now = self.now if end is None else end
+        for output in self.passing:
+            for name in output.feedthrough:
+                component.set(name, getattr(self.offered, name))
+        for attribute in [attribute for attribute in vars(self.outputs) if attribute.startswith(" ")]:
+            delattr(self.outputs, attribute)
+        self._plan()
+
+    def _plan(self) -> None:
+        component = self.component
+        self.due = min((self.sample + 1) * self.period, NEVER)
+        if self.is_flexible and (name := component.model.roles.get(Role.EVENT_TIME)):
+            own = float(component.get(name)) - component.clock.time + self.now
+            margin = self._window() if self.period < inf else 0.0
+            if self.now + margin < own < self.due - margin:
+                self.due = own
+
+    def save(self) -> State:
+        return {"stepped": {**{name: getattr(self, name) for name in _FIELDS}, "offered": vars(self.offered).copy()}}
+
+    def restore(self, saved: State) -> None:
+        vars(self).update({name: saved["stepped"][name] for name in _FIELDS})
+        vars(self.offered).update(saved["stepped"]["offered"])

@@ -1,0 +1,86 @@
+"""A stretch of an input that has no jump."""
+
+from bisect import bisect_right
+from math import inf
+
+from ...core.stateful import Stateful
+from .curves import Curve, Row, fitted
+
+TIME, VALUE = 0, 1
+"""The first channels of every row."""
+
+NOISE = 1e-6
+"""A change by this share of a signal's size is no jump and no pulse. Solvers probe their Jacobians with about 1e-8."""
+
+UNSEEN = 1e-3
+"""A solver is not trusted to notice a pulse of which its step shows less than this share."""
+
+_SPARE_ROWS = 16
+"""Kept before the oldest row that is needed, for the curves that start there."""
+
+
+class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse known low high before after curves"):
+    """Rows that are read by interpolation. It remembers the interval that was sought last, with its curves."""
+
+    def __init__(self, rows: list[Row], direction: float = 1.0) -> None:
+        self.rows = rows
+        self.first = self.before = self.after = rows[0]
+        """The first row outlasts `forget`. The other two are the ends of the interval."""
+        self.direction = direction
+        """Whether the axis along which it is read rises (1), falls (−1) or stands still (0)."""
+        self.index = self.known = 0
+        """The interval's first row, and how many rows its curves rest on."""
+        self.seen = self.pulse = 0
+        """The interval that the solver has confirmed last, and the row at which a pulse starts that it has leapt."""
+        self.low, self.high = inf, -inf
+        self.curves: dict[int, Curve] = {}
+
+    def seek(self, position: float, axis: int = TIME) -> float:
+        """Go to the interval with this position, or to the nearest. Returns the share of it that comes before."""
+        if not self.low <= position <= self.high:
+            rows = self.rows
+            self.index = index = max(0, min(self._count_before(position, axis), len(rows) - 1) - 1)
+            self.before, self.after = rows[index], rows[min(index + 1, len(rows) - 1)]
+            self.low, self.high = sorted((self.before[axis], self.after[axis]))
+            self.known = max(min(index + 2, len(rows)), len(rows) - 1)  # the last row may be a trial
+            self.curves = {}
+            position = min(max(position, self.low), self.high)
+            if abs(index - self.seen) > 1 and self.seen < len(rows) - 1:
+                self._look_for_pulse()
+        start: float = self.before[axis]
+        width: float = self.after[axis] - start
+        return (position - start) / width if width else 1.0
+
+    def _count_before(self, position: float, axis: int) -> int:
+        sign = -1.0 if axis and self.direction < 0.0 else 1.0
+        return bisect_right(self.rows, sign * position, key=lambda row: sign * row[axis])
+
+    def _look_for_pulse(self) -> None:
+        """A solver that has had a level output for long takes steps in which a whole pulse can come and go."""
+        way = range(self.seen, self.index + 2) if self.seen < self.index else range(self.seen + 1, self.index - 1, -1)
+        level = self.rows[way[0]][VALUE]
+        departures = [abs(self.rows[index][VALUE] - level) for index in way]
+        least = UNSEEN * max(departures)
+        if max(departures[1], departures[-2], departures[-1]) < least > UNSEEN * NOISE * abs(level):
+            self.pulse = next(index for index, departure in zip(way, departures) if departure >= least) - way.step
+
+    def curve(self, channel: int) -> Curve:
+        """A channel over the interval, as time goes by."""
+        if channel not in self.curves:
+            is_single = self.before is self.after
+            level = (self.before[channel], 0.0, 0.0, 0.0, 0.0)
+            self.curves[channel] = level if is_single else fitted(self.rows, self.index, channel, TIME, self.known)
+        return self.curves[channel]
+
+    def value(self, share: float) -> float:
+        """The value at a share of the interval."""
+        a, b, c, d, e = self.curves.get(VALUE) or self.curve(VALUE)
+        return a + share * (b + share * (c + share * (d + share * e)))
+
+    def forget(self, position: float, axis: int = TIME) -> None:
+        """Drop the rows that come before a position."""
+        if (count := self._count_before(position, axis) - _SPARE_ROWS) > 0:
+            del self.rows[:count]
+            self.index, self.seen, self.known = self.index - count, max(0, self.seen - count), self.known - count
+            if self.index < 0:
+                self.low = inf

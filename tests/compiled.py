@@ -1,0 +1,40 @@
+"""A Modelica model that is compiled once, and run with any solver."""
+
+import re
+from tempfile import mkdtemp
+from pathlib import Path
+
+import numpy as np
+from support import SCRATCH, fmu
+
+from fmu_components.conformance.hosts import HostError, execute, run_omc
+
+SOLVERS = ["dassl", "ida", "cvode"]
+
+
+class Compiled:
+    """The model `M` in `source`, with the FMUs of the blocks that it names."""
+
+    def __init__(self, source, start, stop, fmus=None, intervals=500, before=""):
+        self.folder = Path(mkdtemp(dir=SCRATCH))
+        fmus = [fmu(name) for name in sorted(set(re.findall(r"(\w+)_me_FMU", source)))] if fmus is None else fmus
+        span = f"startTime={start}, stopTime={stop}, numberOfIntervals={intervals}"
+        output = run_omc(self.folder, fmus, source, f'{before} buildModel(M, {span}, outputFormat="csv");')
+        if not (self.folder / "M").exists():
+            raise HostError(output)
+
+    def run(self, solver="dassl", *flags):
+        """The result's columns by name, with the count of events."""
+        log = execute(["timeout", 20, self.folder / "M", f"-s={solver}", "-lv=LOG_STATS", *flags], self.folder)
+        assert "finished successfully" in log, log
+        with (self.folder / "M_res.csv").open() as file:
+            names = re.findall(r'"([^"]*)"', file.readline())
+            columns = np.genfromtxt(file, delimiter=",", usecols=range(len(names))).T
+        events = sum(map(int, re.findall(r"(\d+) (?:state|time) events", log)))
+        return {**dict(zip(names, columns)), "events": events, "log": log}
+
+
+def apart_from_events(result):
+    """Which rows are not at the time of an event, where there are two values."""
+    close = np.diff(result["time"]) < 1e-7
+    return ~(np.append(close, False) | np.append(False, close))
