@@ -80,6 +80,12 @@ def _parser() -> argparse.ArgumentParser:
         "--include", action="append", default=[], metavar="PATH", help="a data file or folder that the block reads"
     )
 
+    modelica = command("modelica", "blocks:write_library", "write a Modelica library with a model for each block")
+    modelica.add_argument("blocks", nargs="*", metavar="BLOCK", help="blocks' names or .py files; by default all")
+    modelica.add_argument("--output", "-o", type=Path, default=Path(), metavar="DIR")
+    modelica.add_argument("--name", default="FMUComponents", help="the package's name")
+    _add_assignments(modelica, "--set", "NAME=VALUE", "a default value or a build-time setting")
+
     run = command("run", "systems:run_system", "simulate a system, an FMU or a block")
     _add_system_options(run)
     run.add_argument("--seed", type=int, help="select other random streams for all components")

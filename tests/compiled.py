@@ -1,8 +1,8 @@
 """A Modelica model that is compiled once, and run with any solver."""
 
 import re
-from tempfile import mkdtemp
 from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 from support import SCRATCH, fmu
@@ -25,7 +25,7 @@ class Compiled:
 
     def run(self, solver="dassl", *flags):
         """The result's columns by name, with the count of events."""
-        log = execute(["timeout", 20, self.folder / "M", f"-s={solver}", "-lv=LOG_STATS", *flags], self.folder)
+        log = execute(["timeout", 8, self.folder / "M", f"-s={solver}", "-lv=LOG_STATS", *flags], self.folder)
         assert "finished successfully" in log, log
         with (self.folder / "M_res.csv").open() as file:
             names = re.findall(r'"([^"]*)"', file.readline())

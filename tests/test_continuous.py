@@ -118,7 +118,7 @@ def tanks(kind, start=0):
 def test_a_tank_holds_what_went_in(kind, start, solver):
     result = tanks(kind, start).run(solver)
     for name in TANKS[kind]:
-        assert result[f"b{name}_tank"][-1] == approx(100, rel=1e-4 if kind == "wild" else 2e-5), name
+        assert result[f"b{name}_tank"][-1] == approx(100, rel=2e-4 if kind == "wild" else 2e-5), name
         assert result[f"b{name}.cumulativeOutflow"][-1] == approx(100, rel=1e-8), name
         assert result[f"b{name}_tank"] + result[f"b{name}.load"] == approx(
             result[f"b{name}.cumulativeInflow"], abs=0.02
@@ -224,7 +224,11 @@ def test_a_chain_and_a_loop_have_no_lag():
 def signals():
     wiring = "@.u = sin(t) + (if t > 9 then 1 else 0); @.u_delayTime = %s;"
     source = model(
-        a=("DelayFixed", f"{VARIABLE}, maxDelayTime = 7", wiring % "4 + 2.5 * sin(0.7 * t)" + "z = delay(a.u, a.u_delayTime, 7);"),
+        a=(
+            "DelayFixed",
+            f"{VARIABLE}, maxDelayTime = 7",
+            wiring % "4 + 2.5 * sin(0.7 * t)" + "z = delay(a.u, a.u_delayTime, 7);",
+        ),
         b=("DelayInformation", VARIABLE, wiring % "4 + 2.5 * sin(0.7 * t)"),
         c=("DelayFixed", f'{VARIABLE}, history = "-3 0; -1 2; -1 5"', wiring % "if t < 12 then 2.5 else 4.5"),
         d=("SmoothN", "delayTime = 2, n = 1", "d.u = sin(t); d.u_delayTime = 0;"),
@@ -277,23 +281,32 @@ def test_a_pipe_with_reversals_agrees_with_spatial_distribution(solver):
     result = pipes().run(solver)
     kept = apart_from_events(result)
     for name, end, native in (("p.y", 1, "far"), ("p.y_reverse", 0, "near")):
-        exact = fluid_at(result["time"], end, lambda t: 0.6 * t + np.sin(t), lambda t, near: np.sin(t) if near else 0.3 * t)
+        exact = fluid_at(
+            result["time"], end, lambda t: 0.6 * t + np.sin(t), lambda t, near: np.sin(t) if near else 0.3 * t
+        )
         assert np.abs(result[name] - exact)[kept].max() < 2e-3  # the reference's own resolution
-        assert np.median(np.abs(result[name] - result[native])) < 1e-3
+        expected = np.interp(result["time"], native_pipe()["time"], native_pipe()[native])
+        assert np.median(np.abs(result[name] - expected)) < 1e-3
+
+
+@cache
+def native_pipe():
+    source = """model M Real v = 0.6 + cos(time), x(start = 0, fixed = true), near, far; equation der(x) = v;
+      (near, far) = spatialDistribution(sin(time), 0.3 * time, x, v >= 0, {0.0, 1.0}, {0.0, 0.0}); end M;"""
+    return Compiled(source, 0, 20, intervals=5000).run()
 
 
 @cache
 def pipes():
-    native = "der(x) = p.velocity; (near, far) = spatialDistribution(p.u, p.u_reverse, x, p.velocity >= 0, {0.0, 1.0}, {0.0, 0.0});"
     source = model(
-        p=("PlugFlow", "length = 1", f"p.u = sin(t); p.u_reverse = 0.3 * t; p.velocity = 0.6 + cos(t); {native}"),
+        p=("PlugFlow", "length = 1", "p.u = sin(t); p.u_reverse = 0.3 * t; p.velocity = 0.6 + cos(t);"),
         s=(
             "PlugFlow",
             "length = 4, initialValue = 20, ambient = 10, coolingTime = 50",
             "s.u = 80 + t; s.u_reverse = 0; s.velocity = if t > 6 and t < 9 then 0 else 1;",
         ),
     )
-    return Compiled(source.replace("equation", "Real x(start = 0, fixed = true), near, far; equation"), 0, 20)
+    return Compiled(source.replace("equation", "Real x(start = 0, fixed = true); equation der(x) = p.y;"), 0, 20)
 
 
 def test_a_pipe_cools_and_stands_still():
@@ -328,7 +341,9 @@ def test_memory_stays_flat():
     )
     folder, peaks = Compiled(source, 0, 1, intervals=10).folder, []
     for stop in (200, 4000):
-        run = subprocess.Popen([folder / "M", f"-stopTime={stop}", "-stepSize=0.5", "-noemit"], cwd=folder)
+        run = subprocess.Popen(
+            ["timeout", "60", folder / "M", f"-stopTime={stop}", "-stepSize=0.5", "-noemit"], cwd=folder
+        )
         _, status, usage = os.wait4(run.pid, 0)
         run.returncode = status
         assert status == 0

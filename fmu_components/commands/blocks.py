@@ -1,10 +1,11 @@
-"""`list`, `info` and `build`."""
+"""`list`, `info`, `build` and `modelica`."""
 
 import warnings
 from argparse import Namespace
 
 from ..core.errors import InputError
 from ..fmi.description import summary
+from ..modelica.library import write_package
 from ..packaging.builder import build
 from ..packaging.documentation import as_text
 from ..packaging.locate import shared_library
@@ -23,7 +24,7 @@ def show_block(options: Namespace) -> None:
 
 
 def build_blocks(options: Namespace) -> None:
-    blocks = [find_block(name) for name in options.blocks] or list(installed_blocks().values())
+    blocks = _chosen(options)
     if options.name and len(blocks) > 1:
         raise InputError("--name is for one block. Name that block")
     values = dict(options.set)
@@ -46,3 +47,11 @@ def build_blocks(options: Namespace) -> None:
                 include=options.include,
             )
         )
+
+
+def write_library(options: Namespace) -> None:
+    print(write_package(_chosen(options), options.output, options.name, dict(options.set)))
+
+
+def _chosen(options: Namespace) -> list[type]:
+    return [find_block(name) for name in options.blocks] or list(installed_blocks().values())

@@ -10,6 +10,9 @@ from .errors import InputError, unknown
 Value = float | int | bool | str
 
 MAX_INTEGER = 2**31 - 1
+FOR_MASTERS = "coupling."
+"""Starts the names of a block's variables that only masters use."""
+
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 

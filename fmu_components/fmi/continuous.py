@@ -1,12 +1,11 @@
 """Running a block's continuous law under a solver."""
 
 from math import inf
-from types import SimpleNamespace
 
 from ..core.clock import NEVER
 from ..core.component import Slot
 from ..core.freezing import Freezer, Thawer
-from ..core.variables import Role, Variable
+from ..core.variables import Variable
 from ..slave.component import SlaveComponent
 from ..slave.law import Law
 from ..slave.state import State
@@ -22,7 +21,6 @@ class Continuous:
 
     def __init__(self, component: SlaveComponent, law: Law) -> None:
         self.component, self.law = component, law
-        self.unused = SimpleNamespace(**{v.name: v.start for v in component.variables if v.causality == "local"})
         self.time = self.near = 0.0
         self.overrun = -1.0
         self.is_confirmed = False
@@ -30,18 +28,11 @@ class Continuous:
         self.count, self.earliest = 0, inf
         """How many times have been confirmed in this batch, and the earliest of them."""
 
-    @property
-    def timeOfNextEvent(self) -> float:
-        """The output of that name."""
-        return min(self.component.clock.start + float(self.law.kernel.due), NEVER)
-
     def slot(self, variable: Variable) -> Slot | None:
-        if variable.is_settable:
-            return None
-        holder = (
-            self if variable.role == Role.EVENT_TIME else self.law if variable.causality == "output" else self.unused
-        )
-        return Slot(holder, variable.name, 0.0, 0.0)
+        return Slot(self.law, variable.name, 0.0, 0.0) if variable.causality == "output" else None
+
+    def show(self) -> None:
+        pass
 
     def evaluate(self, time: float, near: float) -> None:
         law = self.law
@@ -49,7 +40,7 @@ class Continuous:
         law.evaluate(time, near)
         self.overrun = overrun = law.kernel.overrun
         # An input's jump has made one of ours due. Not every host has an event after it sets inputs.
-        if time == self.confirmed_at and overrun > self.confirmed_overrun <= 0.0 and overrun > -2.0 * near:
+        if time == self.confirmed_at and overrun - near > self.confirmed_overrun <= 0.0 and overrun > -2.0 * near:
             self._settle()
 
     def _settle(self) -> None:

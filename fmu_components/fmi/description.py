@@ -5,7 +5,7 @@ from math import isfinite
 from xml.etree.ElementTree import Element, SubElement
 
 from .. import __version__
-from ..core.variables import Value, Variable
+from ..core.variables import FOR_MASTERS, Value, Variable
 from ..slave.component import SlaveComponent
 from . import modelica
 from .annotations import TOOL, annotate
@@ -59,6 +59,8 @@ def describe(component: SlaveComponent, name: str, guid: str, *, can_save: bool)
             elements[variable.name] = _added(_section(root, "ModelVariables"), variable, reference)
         _make_valid(elements[variable.name], variable)
         _complete(elements[variable.name], variable)
+    if model.is_block:
+        _set_aside(_section(root, "ModelVariables"), note)
     _define_types(root, variables)
     _declare_dependencies(root, component)
     root[:] = sorted(root, key=lambda section: _SECTIONS.split().index(section.tag))
@@ -80,6 +82,14 @@ def _added(parent: Element, variable: Variable, reference: int) -> Element:
     element = SubElement(parent, "ScalarVariable", {"name": variable.name, "valueReference": str(reference), **facts})
     SubElement(element, variable.type)
     return element
+
+
+def _set_aside(variables: Element, note: Element) -> None:
+    """Move what only our masters use into our annotation. Other hosts would read it at every step, and record it."""
+    for element in [element for element in variables if element.attrib["name"].startswith(FOR_MASTERS)]:
+        variables.remove(element)
+        element.tag = "Variable"
+        note.append(element)
 
 
 def _make_valid(element: Element, variable: Variable) -> None:

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from ..core.clock import NEVER, ROUND_OFF
 from ..core.component import Slot
 from ..core.errors import InputError
-from ..core.variables import Value, Variable
+from ..core.variables import Role, Value, Variable
 from ..slave.component import SlaveComponent
-from ..slave.law import Law
+from ..slave.law import Law, has_law
 from ..slave.life_cycle import INITIALIZING, RUNNING, require
 from ..slave.state import State
 
@@ -35,6 +35,9 @@ class Driver(Protocol):
     def handle_event(self) -> float:
         """Let all happen that is due, and return the time of the next event if that is certain."""
 
+    def show(self) -> None:
+        """Bring out the outputs that have been held back."""
+
     def slot(self, variable: Variable) -> Slot | None:
         """Where a variable is, unless it is with the component."""
 
@@ -55,8 +58,12 @@ class ModelExchange:
     def __init__(self, component: SlaveComponent, on_start: Callable[[], object]) -> None:
         self.component, self.on_start = component, on_start
         self.time = self.start = 0.0
-        self.has_left_initialization = False
+        self.has_left_initialization = self.is_openmodelica = False
+        """OpenModelica may read some outputs before an event and the others after it. So it gets all in its next round,
+        which starts with the time."""
         self.driver: Driver | None = None
+        self.has_law, self.no_time = has_law(type(component.slave)), 0.0
+        """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and cannot for 1e60."""
         self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
 
     def calls(self) -> dict[str, Callable[..., object]]:
@@ -75,10 +82,15 @@ class ModelExchange:
 
     def slot(self, variable: Variable, *, writing: bool) -> Slot | None:
         """Where the launcher finds a variable."""
-        own = self.driver.slot(variable) if self.driver else None
+        own = self._own_slot(variable)
         if own and writing and (variable.causality != "input" or variable.choices):
             return None
         return own or self.component.direct_slot(variable, writing=writing)
+
+    def _own_slot(self, variable: Variable) -> Slot | None:
+        if variable.role == Role.EVENT_TIME and self.has_law:
+            return Slot(self, "no_time", 0.0, 0.0)
+        return self.driver.slot(variable) if self.driver else None
 
     # Initialization.
 
@@ -107,7 +119,7 @@ class ModelExchange:
             return Continuous(self.component, law)
         from .stepped import Stepped
 
-        return Stepped(self.component)
+        return Stepped(self.component, shows_late=self.is_openmodelica)
 
     def _near(self, elapsed: float) -> float:
         return _INSTANT * (1.0 + elapsed) + 2.0 * ROUND_OFF * (abs(self.start) + elapsed)
@@ -120,16 +132,20 @@ class ModelExchange:
         self.time = time
         if not self.driver and time > self.start:
             self._start()
+        if self.is_openmodelica and self.driver:
+            self.driver.show()
 
     def set_all(self, changes: list[tuple[Variable, Value]]) -> None:
         for variable, value in changes:
+            if variable.causality == "parameter" and not (variable.tunable or self.driver):
+                self.is_openmodelica = self.has_left_initialization
             if self.driver and variable.causality == "input" and (slot := self.driver.slot(variable)):
                 setattr(slot.holder, slot.attribute, value)
             else:
                 self.component.set_all([(variable, value)])
 
     def get(self, name: str) -> Any:
-        slot = self.driver.slot(self.component.model.variables[name]) if self.driver else None
+        slot = self._own_slot(self.component.model.variables[name])
         value = getattr(slot.holder, slot.attribute) if slot else self.component.get(name)
         if slot and isinstance(value, float) and not isfinite(value):
             raise InputError(f"{name} = {value}: the result has overflowed. Use smaller inputs")

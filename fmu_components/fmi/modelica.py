@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..core.errors import InputError
-from ..core.variables import Value, Variable
+from ..core.variables import FOR_MASTERS, Value, Variable
 
 CARRIER = "modelicaChoices"
 
@@ -49,6 +49,11 @@ def obstacles(variables: Iterable[Variable]) -> Iterator[str]:
             )
 
 
+def is_free_name(name: str) -> bool:
+    """Whether a class may have this name."""
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORDS.split()
+
+
 def _is_event_time(variable: Variable) -> bool:
     return variable.name == "nextEventTime" and variable.getter is not None
 
@@ -63,7 +68,7 @@ def carrier(variables: Iterable[Variable]) -> list[Variable]:
     text = " ".join(
         f'{v.name}=" + String({"Integer" if v.choices else ""}({model_name(v.name)})) + "'
         for v in variables
-        if v.causality == "parameter" and (v.choices or v.type == "Boolean")
+        if v.causality == "parameter" and (v.choices or v.type == "Boolean") and not v.name.startswith(FOR_MASTERS)
     )
     description = "Carries Boolean and enumeration parameters from an OpenModelica model. Leave it as it is."
     return [Variable("parameter", text, description, CARRIER)] if text else []

@@ -30,16 +30,11 @@ class _Outputs:
     """A component's outputs as attributes. Each is worked out once between two steps."""
 
     def __init__(self, component: SlaveComponent) -> None:
-        self.read, self.unused = component.get, {v.name: v.start for v in component.variables if _is_for_master(v)}
+        self.read = component.get
 
     def __getattr__(self, attribute: str) -> Value:
-        name = attribute.removeprefix(" ")
-        value = vars(self)[attribute] = self.unused[name] if name in self.unused else self.read(name)
+        value = vars(self)[attribute] = self.read(attribute.removeprefix(" "))
         return value
-
-
-def _is_for_master(variable: Variable) -> bool:
-    return variable.causality == "local" and variable.getter is not None and variable.name.startswith("coupling.")
 
 
 class Stepped:
@@ -49,7 +44,9 @@ class Stepped:
     input jumps. With an infinite period there are no others, and a step of length 0 takes new inputs in at once.
     """
 
-    def __init__(self, component: SlaveComponent) -> None:
+    def __init__(self, component: SlaveComponent, *, shows_late: bool) -> None:
+        self.shows_late, self.has_news = shows_late, True
+        """Whether outputs wait for `show`, and whether there has been a step since."""
         self.component, self.step = component, component.stepper(component.clock)
         self.period, self.sample = component.sampling_step(), 0
         self.is_flexible = not component.communication_step
@@ -165,9 +162,16 @@ class Stepped:
         for output in self.passing:
             for name in output.feedthrough:
                 component.set(name, getattr(self.offered, name))
-        for attribute in [attribute for attribute in vars(self.outputs) if attribute.startswith(" ")]:
-            delattr(self.outputs, attribute)
+        self.has_news = True
+        if not self.shows_late:
+            self.show()
         self._plan()
+
+    def show(self) -> None:
+        if self.has_news:
+            self.has_news, self.outputs.__dict__ = False, {"read": self.component.get}
+            for name in self.component.model.outputs if self.shows_late else ():
+                getattr(self.outputs, f" {name}")
 
     def _plan(self) -> None:
         component = self.component

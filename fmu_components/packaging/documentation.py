@@ -7,14 +7,15 @@ import zlib
 from html import escape
 from math import isfinite
 
-from ..core.variables import Variable
+from ..core.variables import FOR_MASTERS, Variable
 from ..slave.component import SlaveComponent
 
 COLUMNS = ("name", "kind", "type", "default", "unit", "range", "description")
 _KINDS = {"input": "input", "output": "output", "parameter": "parameter", "setting": "build time", "local": "local"}
 
 
-def _paragraphs(block: SlaveComponent) -> list[str]:
+def paragraphs(block: SlaveComponent) -> list[str]:
+    """Those of its docstring."""
     return [
         " ".join(part.split())
         for part in inspect.cleandoc(vars(type(block.slave)).get("__doc__") or "").split("\n\n")
@@ -24,7 +25,7 @@ def _paragraphs(block: SlaveComponent) -> list[str]:
 
 def rows(block: SlaveComponent) -> list[tuple[str, ...]]:
     """One for each variable, apart from those that only masters use."""
-    shown = [v for v in block.model.variables.values() if not (block.model.is_block and v.name.startswith("coupling."))]
+    shown = [v for v in block.model.variables.values() if not (block.model.is_block and v.name.startswith(FOR_MASTERS))]
     return [_row(v) for v in sorted(shown, key=lambda v: list(_KINDS).index(v.causality))]
 
 
@@ -44,7 +45,7 @@ def _row(variable: Variable) -> tuple[str, ...]:
 
 
 def as_text(block: SlaveComponent) -> str:
-    parts = [block.model.name, *(textwrap.fill(paragraph, 100) for paragraph in _paragraphs(block))]
+    parts = [block.model.name, *(textwrap.fill(paragraph, 100) for paragraph in paragraphs(block))]
     lines = []
     for name, kind, fmi_type, default, unit, allowed, description in rows(block):
         facts = ", ".join(filter(None, (kind, fmi_type, unit and f"in {unit}", allowed)))
@@ -55,7 +56,7 @@ def as_text(block: SlaveComponent) -> str:
 def as_markdown(block: SlaveComponent) -> str:
     table = [COLUMNS, ("---",) * len(COLUMNS), *((f"`{name}`", *rest) for name, *rest in rows(block))]
     lines = "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in table)
-    return "\n\n".join([f"## {block.model.name}", *_paragraphs(block), lines])
+    return "\n\n".join([f"## {block.model.name}", *paragraphs(block), lines])
 
 
 def as_html(block: SlaveComponent, title: str) -> str:
@@ -67,7 +68,7 @@ def as_html(block: SlaveComponent, title: str) -> str:
             "<style>body{font-family:sans-serif;margin:2em}table{border-collapse:collapse}"
             "td,th{border-bottom:1px solid #ccc;padding:.3em .8em;text-align:left}</style>",
             f"<h1>{escape(title)}</h1>",
-            *(f"<p>{escape(paragraph)}</p>" for paragraph in _paragraphs(block)),
+            *(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs(block)),
             "<table>",
             *(f"<tr>{row}</tr>" for row in table),
             "</table></html>",

@@ -1,6 +1,7 @@
 """The ports of a material delay, around a continuous store."""
 
 from ...kernels.continuous.belt import Belt
+from ...kernels.continuous.piece import NOISE
 from ...kernels.continuous.shipments import Shipments
 from ...kernels.continuous.stages import Stages
 from ...kernels.continuous.store import Store
@@ -25,7 +26,9 @@ class MaterialLaw(Law):
         store, inflow, delay = self.kernel, self.flow.inflow, self.delay.current()
         store.evaluate(time, near, inflow, delay)
         outflow, load = store.outflow, store.initial + store.entered - store.released
-        if (outflow < 0.0 or load < 0.0) and not (store.has_negative or inflow < 0.0):  # the curves' errors
+        if (outflow < 0.0 or load < 0.0) and not (
+            store.has_negative or inflow < -NOISE * store.highest
+        ):  # the curves' errors
             outflow, load = max(outflow, 0.0), max(load, 0.0)
         self.outflow = self.meanOutflow = outflow
         self.load, self.cumulativeInflow, self.cumulativeOutflow = load, store.entered, store.released
@@ -38,7 +41,8 @@ class MaterialLaw(Law):
     def confirm(self) -> None:
         self.kernel.confirm()
         self.delay.warn()
-        if self.flow.inflow < 0.0:
+        self.kernel.highest = max(self.kernel.highest, self.flow.inflow)
+        if self.flow.inflow < -NOISE * self.kernel.highest:  # a ramp down to 0 goes a little beyond before its event
             self.kernel.has_negative = True
             self.flow.warn_of_negative()
         if self.has_extras:

@@ -50,7 +50,7 @@ class Belt(Store, tag="continuous belt", fields="gate tally lanes bursts passed"
                 released -= rate * (end - time)
                 overrun, due = max(overrun, time - end - near), min(due, end)
         self.outflow, self.released, self.overrun = outflow, released, overrun
-        self.due = min(due, gate.position + delay) if gate.wanted < gate.position - near else due
+        self.due = gate.position + delay if gate.wanted < gate.position - near else due
 
     def _note_burst(self, time: float, near: float) -> None:
         self.bursts = [burst for burst in self.bursts if burst[0] < time - near and burst[1] > self.passed]

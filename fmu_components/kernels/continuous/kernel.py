@@ -14,7 +14,7 @@ class Kernel(Stateful, tag="continuous kernel", fields="overrun due"):
         self.overrun = -1.0
         """Above 0 once the time that was evaluated last is past a jump."""
         self.due = NEVER
-        """When the next jump comes, if the inputs stay as they are."""
+        """When the next jump comes, if the inputs stay as they are. Not every kernel works that out."""
 
     def confirm(self) -> None:
         """Keep what was evaluated last: the solver has accepted it."""

@@ -64,7 +64,6 @@ class Pipe(Kernel, tag="continuous pipe", fields=_FIELDS):
         # A flow that stands still is a state of its own, however slow the one before or after it is.
         turning = -velocity * direction if velocity and direction else 1.0 if velocity or direction else -1.0
         self.overrun = max(turning, (-short - self._slack(near)) / self.length)
-        self.due = min(time + short / abs(velocity), NEVER) if velocity and self.barrier < NEVER else NEVER
         return None
 
     def _outlet(self, displacement: float) -> float:
@@ -91,8 +90,10 @@ class Pipe(Kernel, tag="continuous pipe", fields=_FIELDS):
         """Find the piece at the outlet, and its last mark along the heading."""
         pieces, mark = self.trace.pieces, self._outlet(self.passed)
         self.planned, self.piece, self.barrier = self.trace.version, pieces[0], NEVER
-        for self.piece, low, high in self._contents(pieces, *((mark, inf) if self.heading > 0.0 else (-inf, mark))):  # noqa: B020
-            self.barrier = min(high if self.heading > 0.0 else -low, NEVER)
+        for piece, low, high in self._contents(pieces, *((mark, inf) if self.heading > 0.0 else (-inf, mark))):
+            if mark in (low, high):
+                self.piece, self.barrier = piece, min(high if self.heading > 0.0 else -low, NEVER)
+                return
 
     def confirm(self) -> None:
         self.trace.confirm()

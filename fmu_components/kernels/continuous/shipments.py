@@ -13,7 +13,9 @@ _THINNEST = 1e-3
 """Material leaves in no less than this share of the time that it took to enter, which keeps its rate finite."""
 
 
-class Shipments(Store, tag="continuous shipments", fields="trace passed planned leaving gone forgotten is_diving landings"):
+class Shipments(
+    Store, tag="continuous shipments", fields="trace passed planned leaving gone forgotten is_diving landings"
+):
     """What enters at t leaves at t + D(t), at its rate ÷ |1 + D′|.
 
     A piece of the trace also ends where t + D turns round. So each piece leaves in order, or in reverse order, or
@@ -23,7 +25,9 @@ class Shipments(Store, tag="continuous shipments", fields="trace passed planned 
     def __init__(self, load: float, profile: list[Point], delay: float) -> None:
         super().__init__(load)
         past, delay = as_past(load, profile, delay)
-        self.trace = Tally([(*row, delay, row[TIME] + delay, 0) for row in with_integrals(past)], (VALUE, DELAY, LANDINGS))
+        self.trace = Tally(
+            [(*row, delay, row[TIME] + delay, 0) for row in with_integrals(past)], (VALUE, DELAY, LANDINGS)
+        )
         self.passed = self.forgotten = 0.0
         """The time of the last event, and the amount in the pieces that have been dropped."""
         self.is_diving, self.landings = False, 0

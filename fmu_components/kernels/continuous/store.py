@@ -5,14 +5,15 @@ from .kernel import Kernel
 from .trace import Trace
 
 
-class Store(Kernel, tag="continuous store", fields="initial outflow entered released has_negative outlets"):
+class Store(Kernel, tag="continuous store", fields="initial outflow entered released highest has_negative outlets"):
     """Material that enters at a rate and leaves later."""
 
     def __init__(self, load: float) -> None:
         super().__init__()
         self.initial = load
         self.outflow = self.entered = self.released = 0.0
-        self.has_negative = load < 0.0
+        self.highest, self.has_negative = 0.0, load < 0.0
+        """The highest rate that has entered, and whether any was below 0."""
         self.outlets = Trace([(0.0, 0.0, [], [])], ())
         """Rows with the amount released, the outlets' shares, and their totals."""
 

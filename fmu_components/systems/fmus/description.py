@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import fmpy
+from fmpy.model_description import ScalarVariable
 
 from ...core.errors import InputError
 from ...core.model import Experiment, Model
@@ -32,13 +33,15 @@ class Fmu:
         self.is_fmi3 = description.fmiVersion != "2.0"
         self.details: dict[str, Any] = {variable.name: variable for variable in description.modelVariables}
         """FMPy's description of each variable."""
+        block = root.find(f"VendorAnnotations/Tool[@name='{TOOL}']/Block")
+        set_aside = [] if block is None else list(block)
+        self.details.update({element.attrib["name"]: _details(element) for element in set_aside})
         unsupported = {
             name: "is an array, a Binary or a Clock. Only scalars and Strings are supported"
             for name, details in self.details.items()
             if details.dimensions or details.type in ("Binary", "Clock")
         }
-        elements = {element.get("name"): element for element in root.iterfind("ModelVariables/*")}
-        block = root.find(f"VendorAnnotations/Tool[@name='{TOOL}']/Block")
+        elements = {element.get("name"): element for element in (*root.iterfind("ModelVariables/*"), *set_aside)}
         given = (getattr(description.defaultExperiment, key, None) for key in ("startTime", "stopTime", "stepSize"))
         experiment = Experiment(*(None if value is None else float(value) for value in given))
         self.model = Model(
@@ -56,6 +59,17 @@ class Fmu:
         """The type in the names of the functions that get and set a variable."""
         kind = self.details[name].type
         return ("Int64" if self.is_fmi3 else "Integer") if kind == "Enumeration" else str(kind)
+
+
+def _details(element: ElementTree.Element) -> Any:
+    """FMPy's description of a variable that is in our annotation."""
+    details = ScalarVariable(name=element.attrib["name"], valueReference=int(element.attrib["valueReference"]))
+    details.type, details.causality, details.variability = (
+        element[0].tag,
+        *map(element.get, ("causality", "variability")),
+    )
+    details.start, details.min = element[0].get("start"), element[0].get("min")
+    return details
 
 
 def _variable(details: Any) -> Variable:

@@ -1,0 +1,186 @@
+"""The model for a block, written from its declarations."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from ..core.variables import FOR_MASTERS, Role, Variable
+from ..fmi.description import summary
+from ..fmi.modelica import model_name
+from ..packaging.documentation import paragraphs
+from ..slave.component import SlaveComponent
+from ..slave.law import has_law
+from .text import attributes, class_annotation, literal, placement, quoted, type_of
+
+_GROUPS = {
+    'group = "Delay time"': "delayTime hasConstantDelayTime minDelayTime maxDelayTime",
+    'group = "Start"': "init initialValue hasExogenousHistory history",
+    'group = "Entities"': "entity.*",
+    'tab = "Advanced", group = "Commands"': "command*",
+    'tab = "Advanced", group = "Sampling"': "communicationStep samplingPeriod interpolate delayTimeChanges",
+    'tab = "Advanced", group = "Log"': "strict keepJournal",
+}
+_PICTURES = {"DelayN": "stages", "SmoothN": "stages", "PlugFlow": "pipe", "Stock": "stock", "Formula": "other"}
+_CONNECTED = "outflow load y y_reverse splitOutflow* size"
+"""The outputs of our own blocks that get a connector. The others are plain variables."""
+_LINKED = ("arrivals", "entitiesIn", "departureLimit")
+"""The inputs that an entity port has."""
+
+
+def _matches(name: str, patterns: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns.split())
+
+
+def _tidy(variable: Variable) -> str:
+    return model_name(variable.name).removesuffix("_" if variable.name.endswith("]") else "")
+
+
+@dataclass
+class _Model:
+    """A model as it is put together."""
+
+    component: SlaveComponent
+    public: list[str] = field(default_factory=list)
+    protected: list[str] = field(default_factory=list)
+    equations: list[str] = field(default_factory=list)
+    modifiers: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        kind, variables = type(self.component.slave), self.component.model.variables
+        self.is_ours, self.is_continuous = kind.__module__.startswith("fmu_components."), has_law(kind)
+        self.has_entities = self.is_ours and "departureLimit" in variables
+        self.fmu = next(name for name in ("fmu", "fmu_", "fmu__") if name not in variables)
+        for variable in self.variables("parameter"):
+            self.add_parameter(variable)
+            self.modifiers.append(f"final {model_name(variable.name)} = {_tidy(variable)}")
+
+    def variables(self, causality: str) -> list[Variable]:
+        """Those that are for users."""
+        shown = (v for v in self.component.variables if not v.name.startswith(FOR_MASTERS))
+        return [v for v in shown if v.causality == causality and not (v.role == Role.EVENT_TIME and self.is_continuous)]
+
+    def inner(self, variable: Variable) -> str:
+        return f"{self.fmu}.{model_name(variable.name)}"
+
+    def add_parameter(self, variable: Variable, enabled: str = "") -> None:
+        group = next((group for group, names in _GROUPS.items() if _matches(variable.name, names)), 'group = "General"')
+        if variable.name == "delayTime" and "hasConstantDelayTime" in self.component.model.variables:
+            enabled = "hasConstantDelayTime"
+        description = quoted(variable.description + (f" [{variable.unit}]" if variable.unit not in ("", "s") else ""))
+        self.public.append(
+            f"parameter {type_of(variable)} {_tidy(variable)}{attributes(variable)} = "
+            f"{literal(variable, variable.start)} {description} annotation(Dialog({group}{enabled and ', enable = '}{enabled}));"
+        )
+
+    def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:
+        """A connector, which is there only while it is used. An optional one has a parameter to stand in for it."""
+        name, inner, fallback = _tidy(variable), self.inner(variable), literal(variable, variable.start)
+        used = f"not {variable.unless}" if variable.unless else ""
+        if is_optional:
+            name, used, fallback = f"{name}_in", f"use_{name}_in", name
+            self.add_parameter(variable, f"not {used}")
+            about = quoted(f"True: take {fallback} from the connector {name}.")
+            dialog = 'Dialog(tab = "Advanced", group = "Connectors"), choices(checkBox = true), Evaluate = true'
+            self.public.append(f"parameter Boolean {used} = false {about} annotation({dialog});")
+        if variable.type == "String" or variable.choices:  # the importer gives these no connector
+            self.public.append(f"input {type_of(variable)} {name} = {fallback} {quoted(variable.description)};")
+            self.equations.append(f"{inner} = {name};")
+            return
+        self.public.append(
+            f"Interfaces.{variable.type}Input {name}{used and ' if '}{used} {quoted(variable.description)} {place};"
+        )
+        self.equations.append(f"connect({name}, {inner});")
+        if used:
+            self.equations.append(f"if not ({used}) then {inner} = {fallback}; end if;")
+        if self.is_continuous and not any(variable.name in v.feedthrough for v in self.component.variables):
+            state = f"integral_{_tidy(variable)}"
+            self.protected.append(f'Real {state}(start = 0, fixed = true) "Makes the solver resolve this input";')
+            self.equations.append(f"der({state}) = {inner};")
+
+    def add_outputs(self) -> None:
+        outputs = [v for v in self.variables("output") if v.type != "String" and not v.choices]
+        connected = [v for v in outputs if not self.is_ours or _matches(v.name, _CONNECTED)]
+        for variable in outputs:
+            name, about = _tidy(variable), quoted(variable.description)
+            if variable in connected:
+                y = _spread(connected.index(variable) + self.has_entities, len(connected) + self.has_entities)
+                self.public.append(f"Interfaces.{variable.type}Output {name} {about} {placement(110, y)};")
+            else:
+                self.public.append(f"output {variable.type} {name} {about};")
+            self.equations.append(f"{name} = {self.inner(variable)};")
+
+    def add_entity_ports(self) -> None:
+        fmu, variables = self.fmu, self.component.model.variables
+        self.public.append(f'Interfaces.EntityExit exit "Unconnected, all may leave." {placement(110, 0)};')
+        self.equations += [
+            f"exit.count = {fmu}.departures; exit.entities = {fmu}.entitiesOut;",
+            f"if cardinality(exit) == 0 then exit.credit = {variables['departureLimit'].start}; end if;",
+            f"{fmu}.departureLimit = if initial() then 0 else pre(exit.credit);",
+        ]
+        if "arrivals" in variables:
+            self.public.append(f'Interfaces.EntityEntrance entrance "Connect an exit." {placement(-110, 0)};')
+            self.equations.append(
+                f"{fmu}.arrivals = entrance.count; {fmu}.entitiesIn = entrance.entities; "
+                f"entrance.credit = {fmu}.credit;"
+            )
+
+    def text(self, *more: str) -> str:
+        """The whole model, with `more` paragraphs of documentation."""
+        name = self.component.model.name
+        picture = _PICTURES.get(name, "entities" if self.has_entities else "delay") if self.is_ours else "other"
+        return "\n".join(
+            [
+                f"model {name} {quoted(summary(type(self.component.slave)))}",
+                *(f"  {line}" for line in self.public),
+                "protected",
+                f"  Imported.{name}_me_FMU {self.fmu}({', '.join(self.modifiers)});",
+                *(f"  {line}" for line in self.protected),
+                "equation",
+                *(f"  {line}" for line in self.equations),
+                f"  {class_annotation(picture, name, [*paragraphs(self.component), *more])}",
+                f"end {name};",
+            ]
+        )
+
+
+def _spread(index: int, count: int) -> float:
+    """Places along a side of the icon: the first in the middle, and the others on either side in turn."""
+    return (index + 1) // 2 * (-1 if index % 2 else 1) * min(40.0, 120.0 / count)
+
+
+def block_model(component: SlaveComponent) -> str:
+    """A model with signal connectors. Of our own blocks only the first input is always one."""
+    model = _Model(component)
+    inputs = [v for v in model.variables("input") if not (model.has_entities and v.name in _LINKED)]
+    main = next((v for v in inputs if not v.unless and not v.name.startswith("weights")), None)
+    inputs.sort(key=lambda variable: variable is not main)
+    if model.has_entities:
+        model.add_entity_ports()
+    for index, variable in enumerate(inputs, model.has_entities):
+        is_plain = not variable.unless and variable is not main and variable.role != Role.REQUIRED
+        place = placement(_spread(index - 1, len(inputs)) * 1.5, 80, -90) if index else placement(-110, 0)
+        model.add_input(variable, place, is_optional=model.has_entities or (model.is_ours and is_plain))
+    model.add_outputs()
+    return model.text()
+
+
+def stock_model(component: SlaveComponent) -> str:
+    """A material delay as a stock of the Business Simulation Library, or nothing for any other block."""
+    variables = component.model.variables
+    if not {"inflow", "outflow", "load", "samplingPeriod"} <= variables.keys() or "weights[1]" in variables:
+        return ""
+    model = _Model(component)
+    fmu = model.fmu
+    model.public += [
+        f'Interfaces.StockPort inflow "Connect all inflows here." {placement(-100, 0)};',
+        f'Interfaces.DynamicStockPort outflow "Connect an OutflowDynamicStock here." {placement(100, 0)};',
+        f'Interfaces.RealOutput y(stateSelect = StateSelect.always) "The amount inside." {placement(50, 80, 90)};',
+    ]
+    if "u" in variables:
+        model.add_input(variables["u"], placement(-50, 80, -90), is_optional=False)
+    model.equations += [
+        f"{fmu}.inflow = inflow.rate; outflow.data = {fmu}.outflow;",
+        "der(y) = inflow.rate + outflow.rate; inflow.stock = y;",
+        "inflow.stopInflow = false; inflow.stopOutflow = true;",
+        f"initial equation y = {fmu}.load;",
+    ]
+    return model.text("It goes between a flow and an OutflowDynamicStock or a SplitOutflowDynamicStock.")
