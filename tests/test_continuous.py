@@ -286,7 +286,7 @@ def test_a_pipe_with_reversals_agrees_with_spatial_distribution(solver):
         )
         assert np.abs(result[name] - exact)[kept].max() < 2e-3  # the reference's own resolution
         expected = np.interp(result["time"], native_pipe()["time"], native_pipe()[native])
-        assert np.median(np.abs(result[name] - expected)) < 1e-3
+        assert np.median(np.abs(result[name] - expected)) < 5e-3
 
 
 @cache

@@ -1,7 +1,8 @@
 """Model Exchange for what only takes steps: entity blocks, and plugins."""
 
+import numpy as np
 import pytest
-from compiled import SOLVERS, Compiled
+from compiled import SOLVERS, Compiled, apart_from_events
 from pytest import approx
 from support import TANK, fmu
 
@@ -38,7 +39,33 @@ def test_entities_leave_at_their_exact_times_and_nothing_else_is_an_event(interv
         times, counts = result["time"] - start, result["d.departures"]
         assert [times[counts >= k][0] for k in range(1, int(counts[-1]) + 1)] == approx(leaves, abs=1e-7), solver
         assert result["d.meanTimeInBlock"][-1] == approx(time, abs=1e-7)
-        assert result["events"] <= len(arrivals) + len(leaves) + 2
+        assert set(np.round(times[~apart_from_events(result)], 5)) <= set(np.round([0, *arrivals, *leaves, 40.5], 5))
+
+
+def test_a_long_blocked_line_moves_up_at_one_instant():
+    names = [f"d{i}" for i in range(12)]
+    parts = "".join(f'EntityDelay_me_FMU {name}(delayTime = "{3 if name == "d11" else 0.1}");' for name in names)
+    wiring = "".join(
+        f"{IDLE.replace('@', b)} {b}.capacity = 1; {b}.u = 0; {b}.commandTime = 0; {b}.arrivals = {a}.departures;"
+        f"{b}.entitiesIn = {a}.entitiesOut; {a}.departureLimit = pre({b}.credit);"
+        for a, b in zip(["s", *names], names)
+    )
+    source = f'model M EntitySource_me_FMU s(interarrivalTime = "0.25"); {parts} equation {wiring} d11.departureLimit = 99; end M;'
+    result = Compiled(source, 0, 9, intervals=3).run()
+    assert result["time"][result["d11.departures"] == 2][0] == approx(7.35)
+    assert result["time"][result["s.departures"] == 14][0] == approx(7.35)
+
+
+def test_counters_of_the_model_arrive_at_once():
+    source = f"""model M EntityDelay_me_FMU d(delayTime = "u"); Integer n(start = 0, fixed = true);
+      Real x(start = 0, fixed = true);
+    equation der(x) = 1; when {{sample(0.6, 5), x > 1.234}} then n = pre(n) + 1; end when; {IDLE.replace("@", "d")}
+      d.arrivals = n; d.entitiesIn = ""; d.capacity = 9; d.departureLimit = 9; d.u = 2 * x; d.commandTime = 0; end M;"""
+    compiled = Compiled(source, 0, 5, intervals=4)
+    for solver in [*SOLVERS, "euler"]:
+        result = compiled.run(solver)
+        assert [result["time"][result["d.departures"] == k][0] for k in (1, 2)] == approx([1.8, 3.702]), solver
+        assert set(np.round(result["time"][~apart_from_events(result)], 5)) <= {0, 0.6, 1.234, 1.8, 3.702, 5}
 
 
 def test_a_plugin_that_only_steps_misses_no_pulse():

@@ -49,24 +49,30 @@ def test_every_model_is_balanced_and_has_an_icon_and_documentation(tmp_path):
 
 def test_a_supply_line_with_feedback_needs_no_dummy_equations():
     body = """L.DelayFixed order(delayTime = 0.5); L.PureDelay ship(delayTime = 2.01, init = L.Types.Init.FixedValue);
-      L.Conveyor belt(hasConstantDelayTime = false); L.Stock store(initialValue = 10, outflow = 1); L.Tank spill;
+      L.Conveyor belt(hasConstantDelayTime = false); L.Stock store(initialValue = 10, outflow = 1);
     equation
-      order.u = if time >= 1 then 1 + 0.05 * (10 - store.load - ship.load) else 0; belt.u = 1; spill.inflow = 2;
+      order.u = if time >= 1 then 1 + 0.05 * (10 - store.load - ship.load) else 0; belt.u = 1;
       connect(order.y, ship.inflow); connect(ship.outflow, belt.inflow); connect(belt.outflow, store.inflow);"""
     native = """Real o, s, b, load(start = 10, fixed = true), line(start = 0, fixed = true); equation
       o = delay(if time >= 1 then 1 + 0.05 * (10 - load - line) else 0, 0.5); s = delay(o, 2.01); b = delay(s, 1);
       der(line) = o - s; der(load) = b - 1;"""
     result, expected = simulated(body, 30), Compiled(f"model M {native} end M;", 0, 30, [], intervals=30000).run()
     assert result["store.load"] == approx(np.interp(result["time"], expected["time"], expected["load"]), abs=2e-3)
-    assert result["spill.level"][-1] == approx(60, abs=0.03)
 
 
-def test_a_ring_of_delays_and_an_input_that_nothing_else_resolves():
-    body = """L.PureDelay a(initialValue = 3), b, c, far(delayTime = 600); Real tank(start = 0, fixed = true);
+def test_a_ring_of_delays_and_a_plugin():
+    body = """L.PureDelay a(initialValue = 3), b, c; L.Tank seen(communicationStep = 0.5);
     equation connect(a.outflow, b.inflow); connect(b.outflow, c.inflow); connect(c.outflow, a.inflow);
-      far.inflow = if time < 94.2477796077 then 1 + sin(time) else 0; der(tank) = far.outflow;"""
+      connect(c.outflow, seen.inflow);"""
+    result = simulated(body, 30.5)
+    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3, abs=1e-7)
+    assert result["seen.level"][-1] == approx(30)
+
+
+def test_an_input_that_nothing_else_resolves():
+    body = """L.PureDelay far(delayTime = 600); Real tank(start = 0, fixed = true);
+    equation far.inflow = if time < 94.2477796077 then 1 + sin(time) else 0; der(tank) = far.outflow;"""
     result = simulated(body, 700.5)
-    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3)
     assert result["tank"][-1] == approx(30 * np.pi, rel=2e-5)
 
 

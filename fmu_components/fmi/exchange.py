@@ -62,6 +62,7 @@ class ModelExchange:
         """OpenModelica may read some outputs before an event and the others after it. So it gets all in its next round,
         which starts with the time."""
         self.driver: Driver | None = None
+        self.polling: Any = None
         self.has_law, self.no_time = has_law(type(component.slave)), 0.0
         """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and cannot for 1e60."""
         self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
@@ -117,9 +118,13 @@ class ModelExchange:
             from .continuous import Continuous
 
             return Continuous(self.component, law)
+        from .polling import Polling
         from .stepped import Stepped
 
-        return Stepped(self.component, shows_late=self.is_openmodelica)
+        driver = Stepped(self.component, shows_late=self.is_openmodelica)
+        if self.is_openmodelica and driver.is_flexible and driver.discrete:
+            self.polling = Polling(driver)
+        return driver
 
     def _near(self, elapsed: float) -> float:
         return _INSTANT * (1.0 + elapsed) + 2.0 * ROUND_OFF * (abs(self.start) + elapsed)
@@ -163,7 +168,8 @@ class ModelExchange:
         if not self.driver:
             return -1.0
         self.driver.confirm()
-        return _STEEPNESS * max(self.driver.overrun, -1.0) or -1.0
+        overrun: float = self.polling.overrun() if self.polling else self.driver.overrun
+        return _STEEPNESS * max(overrun, -1.0) or -1.0
 
     def completed_integrator_step(self) -> None:
         if self.driver:
@@ -177,8 +183,9 @@ class ModelExchange:
         require("an event", self.component.mode)
         assert self.driver
         before = list(map(self.get, self.outputs))
-        due = self.driver.handle_event()
-        return list(map(self.get, self.outputs)) != before, due < NEVER / 2, self.start + due
+        due = (self.polling or self.driver).handle_event()
+        is_known = due < NEVER / 2 and not self.is_openmodelica  # there the indicator is quicker, and enough
+        return list(map(self.get, self.outputs)) != before, is_known, self.start + due
 
     # Saved states.
 

@@ -65,10 +65,11 @@ class _Model:
         group = next((group for group, names in _GROUPS.items() if _matches(variable.name, names)), 'group = "General"')
         if variable.name == "delayTime" and "hasConstantDelayTime" in self.component.model.variables:
             enabled = "hasConstantDelayTime"
+        dialog = f"{group}, enable = {enabled}" if enabled else group
         description = quoted(variable.description + (f" [{variable.unit}]" if variable.unit not in ("", "s") else ""))
         self.public.append(
             f"parameter {type_of(variable)} {_tidy(variable)}{attributes(variable)} = "
-            f"{literal(variable, variable.start)} {description} annotation(Dialog({group}{enabled and ', enable = '}{enabled}));"
+            f"{literal(variable, variable.start)} {description} annotation(Dialog({dialog}));"
         )
 
     def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:

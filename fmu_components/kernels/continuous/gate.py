@@ -38,7 +38,7 @@ class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed
             if speed < 0.0 < old_speed:  # it has turned round in between
                 position = max(position, then - old_delay + (time - then) * old_speed**2 / (old_speed - speed) / 2)
         is_halted = wanted < position - near or (was_halted and self.waits and then > self.resumed + near)
-        self.position = position if is_halted or position > wanted else wanted
+        self.position = position if is_halted else wanted
         self.speed = 0.0 if is_halted or speed < 0.0 else speed
         self.overrun = wanted - position - near if is_halted and self.waits else -1.0
         trace.amend((time, delay, self.position, speed, is_halted))

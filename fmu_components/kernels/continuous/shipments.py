@@ -81,8 +81,9 @@ class Shipments(
         for piece in self.leaving:
             piece.seen = piece.index
         trace, piece = self.trace, self.trace.last
-        if trace.is_trial:
-            trace.confirm()
+        is_new = trace.is_trial
+        trace.confirm()
+        if is_new:
             before, after = piece.rows[-2:]
             stretch = 1.0 + (after[DELAY] - before[DELAY]) / (after[TIME] - before[TIME])
             direction = 1.0 if stretch > _THINNEST else -1.0 if stretch < -_THINNEST else 0.0

@@ -19,11 +19,11 @@ class Tally(Trace, tag="tally", fields=""):
     def put(self, time: float, near: float, value: float, *others: float) -> float:
         """Note the value at a time, and any further channels. Returns the integral up to then."""
         last = self.rewind(time, near)
-        integral: float = last[INTEGRAL]
+        integral: float = last[INTEGRAL] + last[VALUE] * (time - last[TIME])
         self.add((time, value, integral, *others), near)
-        if self.is_trial:
+        if self.is_trial and value != last[VALUE]:
             rows = self.last.rows
-            integral += _area(rows, len(rows) - 2)
+            integral = last[INTEGRAL] + _area(rows, len(rows) - 2)
             rows[-1] = (time, value, integral, *others)
         return integral
 
@@ -34,7 +34,7 @@ class Tally(Trace, tag="tally", fields=""):
             rows[-2:] = [(*row[:INTEGRAL], row[INTEGRAL] + gain, *row[INTEGRAL + 1 :]) for row in rows[-2:]]
             if len(rows) - 2 < self.last.known:
                 self.last.low = inf
-        self.is_trial = False
+        super().confirm()
 
 
 def _area(rows: list[Row], index: int) -> float:

@@ -16,7 +16,7 @@ def is_jump(before: float, after: float, size: float, gap: float = 0.0) -> bool:
     return abs(after - before) > NOISE * size + _STEEP * abs(gap)
 
 
-class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial version"):
+class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial replaced version"):
     """A row for each time that the solver has stood by, and one more for its present trial.
 
     A jump shows as two values at one instant. `near` is always how close two times have to be for that.
@@ -30,9 +30,12 @@ class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial ve
         self.sizes = dict.fromkeys(watched, 0.0)
         self.version = 0
         """Rises whenever the pieces change."""
+        self.is_trial = False
+        self.replaced: Row | None = None
+        """The last row as it was confirmed, while a trial at the same instant has taken its place."""
         for row in rows[1:]:
             self.add(row, 0.0)
-        self.is_trial = False
+            self.is_trial, self.replaced = False, None
 
     def rewind(self, time: float, near: float) -> Row:
         """Drop the trial, all that is later than `time`, and a jump at that time. Returns the row that is then last."""
@@ -41,6 +44,9 @@ class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial ve
         if self.is_trial:
             self.is_trial = False
             rows.pop()
+        elif self.replaced:
+            self.amend(self.replaced)
+            self.replaced = None
         while rows[-1][TIME] >= time - near:
             if len(rows) > 1 and rows[-1][TIME] > time + near:
                 rows.pop()
@@ -71,11 +77,12 @@ class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial ve
                     self.pieces.append(self.last)
                     self.version += 1
                     return
+        self.replaced = before
         self.amend(row)
 
     def confirm(self) -> None:
         """Keep the last row."""
-        self.is_trial = False
+        self.is_trial, self.replaced = False, None
 
     def amend(self, row: Row) -> None:
         """Replace the last row."""

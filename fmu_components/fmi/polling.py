@@ -1,0 +1,49 @@
+"""Getting discrete inputs out of OpenModelica, which hands them over only in the FMU's own events."""
+
+from math import inf
+from typing import ClassVar
+
+from .stepped import Stepped
+
+_EVENT = 3
+"""OpenModelica asks for the indicator this often at one time only in an event. Else it does so twice at most."""
+
+_SAME_EVENT = 8
+"""A poll comes within this many instants of its cause."""
+
+
+class Polling:
+    """Follows each event of the model with one of the FMU's, an instant later.
+
+    That poll is an event as well, but it is followed by another only if some FMU has taken a step in it.
+    """
+
+    steps: ClassVar[int] = 0
+    """In how many events an FMU of this process has taken a step."""
+
+    def __init__(self, driver: Stepped) -> None:
+        self.driver = driver
+        self.time, self.count = -1.0, 0
+        """When the indicator was last asked for, and how often at that time."""
+        self.cause, self.last_cause, self.steps_seen = inf, -inf, 0
+        """The time of the event that waits for its poll, and of the one before."""
+
+    def overrun(self) -> float:
+        """The driver's, or that of the poll. Call this whenever the indicator is asked for."""
+        time, near = self.driver.time, self.driver.near
+        if time != self.time:  # with no root finder of its own, a solver's event has its first call just before
+            self.time, self.count = time, int(abs(time - self.time) <= near / 2)
+        self.count += 1
+        is_news = time - self.last_cause > _SAME_EVENT * near or Polling.steps != self.steps_seen
+        if self.count >= _EVENT and is_news and time <= self.cause:
+            self.cause = self.last_cause = time
+            self.steps_seen = Polling.steps
+        return max(self.driver.overrun, time - self.cause - near / 2)
+
+    def handle_event(self) -> float:
+        """As the driver's."""
+        due = self.driver.handle_event()
+        Polling.steps += self.driver.has_news
+        if self.driver.time > self.cause:
+            self.cause = inf
+        return due
