@@ -29,8 +29,8 @@ def test_fmpy_delivers_a_pulse_and_a_ramp(block, solver, start):
     result = in_fmpy(block, start + 50, inputs, solver, start, delayTime=2.01)
     assert result["cumulativeOutflow"][-1] == approx(100, rel=1e-5)
     if block != "DelayN":
-        assert result["time"][result["outflow"] == 50][[0, -1]] - start == approx([3.38, 4.38], abs=1e-9)
-        assert np.trapezoid(result["outflow"], result["time"]) == approx(100, rel=1e-3)
+        edges = np.flatnonzero(abs(np.diff(result["outflow"])) == 50)  # FMPy records the value before each
+        assert result["time"][edges] - start == approx([3.38, 4.38], abs=1e-9)
 
 
 def test_fmpy_follows_a_variable_delay_and_a_pipe():
@@ -46,8 +46,8 @@ def test_fmpy_follows_a_variable_delay_and_a_pipe():
 def test_fmpy_has_events_only_for_entities():
     inputs = np.array([(0, 0), (1.37, 0), (1.37, 1), (9, 1)], dtype=[("time", float), ("arrivals", np.int32)])
     result = in_fmpy("EntityDelay", 9, inputs, delayTime="2.01")
-    assert result["time"][1:][np.diff(result["time"]) == 0] == approx([1.37, 3.38])
-    assert result["time"][result["departures"] == 1][0] == approx(3.38, abs=1e-12)
+    assert result["time"][np.flatnonzero(np.diff(result["size"]))] == approx([1.37, 3.38], abs=1e-12)
+    assert len(result) <= len(in_fmpy("EntityDelay", 9, None)) + 4
 
 
 def test_fmpy_gives_a_plugin_a_pulse_between_its_samples():
@@ -154,7 +154,7 @@ def test_omsimulator_has_no_lag_in_a_chain(period, solver, tmp_path):
     wires = [("a.outflow", "b.inflow"), ("b.outflow", "c.inflow"), ("c.outflow", "tank.inflow")]
     result = in_omsimulator(tmp_path, fmus, wires, values, 5, solver)
     assert result["time"][result["c.outflow"] > 0][0] == approx(3, abs=2e-3)
-    assert result["tank.load"][-1] == approx(10, abs=1e-6)
+    assert result["tank.load"][-1] == approx(10, abs=5e-3)  # it passes values on once in each step of 0.001
 
 
 @pytest.mark.parametrize("solver", ["cvode", "explicit_euler"])

@@ -152,7 +152,7 @@ def simulate_in_omc(
     """Simulate the model `M` in `source`, with results at the equally spaced `times`."""
     span = f"startTime={times[0]}, stopTime={times[-1]}, numberOfIntervals={len(times) - 1}"
     output = run_omc(folder, fmus, source, f'simulate(M, {span}, outputFormat="csv"{options and ", "}{options});')
-    if "The simulation finished successfully" not in output:
+    if "The simulation finished successfully" not in output or "FMU status:Error" in output:
         raise HostError(output)
     return read_trace(folder / "M_res.csv", times, {name: name for name in names})
 

@@ -202,7 +202,8 @@ def test_every_host_gets_the_same_results(subject: Subject, host: str, tmp_path:
     trace, expected = HOSTS[host](experiment, tmp_path), subject.trace([1])
     for name, values in trace.items():
         # Hosts differ in whether they record before or after they have set the next inputs.
-        if name not in subject.following:
+        is_left_out = name == "timeOfNextEvent" and not any(values)  # as a delay has it in Model Exchange
+        if name not in subject.following and not is_left_out:
             assert values[1:] == pytest.approx([row[name] for row in expected], rel=1e-8, abs=1e-8), name
 
 

@@ -28,6 +28,10 @@ class Continuous:
         self.count, self.earliest = 0, inf
         """How many times have been confirmed in this batch, and the earliest of them."""
 
+    @property
+    def due(self) -> float:
+        return float(self.law.kernel.due) if self.law.is_punctual else NEVER
+
     def slot(self, variable: Variable) -> Slot | None:
         return Slot(self.law, variable.name, 0.0, 0.0) if variable.causality == "output" else None
 
@@ -66,11 +70,10 @@ class Continuous:
                 self.law.kernel.forget(self.earliest)
                 self.count, self.earliest = 0, inf
 
-    def handle_event(self) -> float:
+    def handle_event(self) -> None:
         self.confirm()
         self._settle()
         self.confirm()
-        return float(self.law.kernel.due) if self.law.is_punctual else NEVER
 
     def save(self) -> State:
         own = {name: getattr(self, name) for name in _FIELDS}

@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..core.variables import Role, Value, Variable
 from ..slave.component import SlaveComponent
 from ..slave.law import Law, has_law
-from ..slave.life_cycle import INITIALIZING, RUNNING, require
+from ..slave.life_cycle import FAILED, INITIALIZING, RUNNING, require
 from ..slave.state import State
 
 _INSTANT = 4e-12
@@ -26,14 +26,18 @@ class Driver(Protocol):
     overrun: float
     """Above 0 once the time is past an event."""
 
+    @property
+    def due(self) -> float:
+        """The time of the next event, if that is certain."""
+
     def evaluate(self, time: float, near: float) -> None:
         """Bring the outputs up to date, for what may be a trial."""
 
     def confirm(self) -> None:
         """Note that the solver stands by what was evaluated last."""
 
-    def handle_event(self) -> float:
-        """Let all happen that is due, and return the time of the next event if that is certain."""
+    def handle_event(self) -> None:
+        """Let all happen that is due."""
 
     def show(self) -> None:
         """Bring out the outputs that have been held back."""
@@ -65,6 +69,13 @@ class ModelExchange:
         self.polling: Any = None
         self.has_law, self.no_time = has_law(type(component.slave)), 0.0
         """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and cannot for 1e60."""
+        self.inputs = [v.name for v in component.variables if v.causality == "input"]
+        self.announced, self.is_waiting = NEVER, False
+        """The time that the host has been given for the next event, and whether it owes us one."""
+        self.error: InputError | None = None
+        self.before_event: list[Value] = []
+        self.closed_at: float | None = None
+        """The time of an event that has changed inputs. FMPy goes back to the old ones as it restarts its solver."""
         self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
 
     def calls(self) -> dict[str, Callable[..., object]]:
@@ -74,6 +85,8 @@ class ModelExchange:
             "evaluate": self.evaluate,
             "event_indicator": self.event_indicator,
             "completed_integrator_step": self.completed_integrator_step,
+            "enter_event_mode": self.enter_event_mode,
+            "enter_continuous_time_mode": self.enter_continuous_time_mode,
             "new_discrete_states": self.new_discrete_states,
         }
 
@@ -135,8 +148,11 @@ class ModelExchange:
         if not isfinite(time):
             raise InputError(f"time = {time}: use a finite number")
         self.time = time
-        if not self.driver and time > self.start:
-            self._start()
+        if not (self.driver or self.error) and time > self.start:
+            try:
+                self._start()
+            except InputError as error:
+                self._put_off(error)
         if self.is_openmodelica and self.driver:
             self.driver.show()
 
@@ -159,31 +175,73 @@ class ModelExchange:
     # The solver's calls.
 
     def evaluate(self) -> None:
-        if self.driver:
+        if self.driver and self.time != self.closed_at and self.component.mode != FAILED:
             elapsed = self.time - self.start if self.time > self.start else 0.0
-            self.driver.evaluate(elapsed, self._near(elapsed))
+            self.error = None
+            try:
+                self.driver.evaluate(elapsed, self._near(elapsed))
+            except InputError as error:
+                self._put_off(error)
+
+    def _put_off(self, error: InputError) -> None:
+        """OpenModelica calls a run successful unless it fails in an event. So the error has to wait for one."""
+        if not self.is_openmodelica:
+            raise error
+        self.error = error
+
+    def _confirm(self) -> None:
+        if self.driver and self.time != self.closed_at and self.component.mode != FAILED and not self.error:
+            try:
+                self.driver.confirm()
+            except InputError as error:
+                self._put_off(error)
 
     def event_indicator(self) -> float:
         """Solvers look for events only along the solution that they have accepted."""
-        if not self.driver:
-            return -1.0
-        self.driver.confirm()
+        self._confirm()
+        if self.error or not self.driver:
+            return 1.0 if self.error else -1.0
         overrun: float = self.polling.overrun() if self.polling else self.driver.overrun
         return _STEEPNESS * max(overrun, -1.0) or -1.0
 
-    def completed_integrator_step(self) -> None:
-        if self.driver:
-            self.driver.confirm()
+    def completed_integrator_step(self, has_inputs: bool) -> bool:
+        """Whether an event is wanted. `has_inputs` tells if any were set for this time: OMSimulator does that later.
+
+        In a system without states it also heeds nothing but the times that it was told in events.
+        """
+        if self.is_openmodelica or not self.driver:  # which calls this at trials too
+            return False
+        if has_inputs:
+            self._confirm()
+        is_due = self.driver.overrun > -2.0 * self._near(self.time - self.start)
+        if self.is_waiting and is_due:
+            self.driver.handle_event()
+        self.is_waiting = self.is_waiting or self.driver.overrun > 0.0 or self.driver.due < self.announced
+        return self.is_waiting
+
+    def enter_event_mode(self) -> None:
+        if not self.is_openmodelica:
+            self.evaluate()
+            self._confirm()
+            self.closed_at, self.before_event = None, list(map(self.get, self.inputs))
+
+    def enter_continuous_time_mode(self) -> None:
+        if self.before_event and self.before_event != list(map(self.get, self.inputs)):
+            self.closed_at = self.time
 
     def new_discrete_states(self) -> tuple[bool, bool, float]:
         """Handle an event. Returns whether outputs have changed, whether the next one's time is known, and that."""
-        if not self.driver:
+        if not (self.driver or self.error):
             self._start()
             self.evaluate()
+        if self.error:
+            raise self.error
         require("an event", self.component.mode)
         assert self.driver
         before = list(map(self.get, self.outputs))
-        due = (self.polling or self.driver).handle_event()
+        (self.polling or self.driver).handle_event()
+        self.announced = due = self.driver.due
+        self.is_waiting = False
         is_known = due < NEVER / 2 and not self.is_openmodelica  # there the indicator is quicker, and enough
         return list(map(self.get, self.outputs)) != before, is_known, self.start + due
 
@@ -197,7 +255,7 @@ class ModelExchange:
         self.component.restore(saved)
         own, self.start = saved["exchange"], self.component.clock.start
         self.time, self.has_left_initialization = own["time"], own["has_left_initialization"]
-        self.driver = None
+        self.driver = self.polling = self.closed_at = self.error = None
         if "continuous" in saved or "stepped" in saved:
             self.driver = self._new_driver(self.component.continuous_law() if "continuous" in saved else None)
             self.driver.restore(saved)

@@ -27,7 +27,8 @@ _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize"
 """Calls that leave the component as it was when they fail."""
 
 _OF_ONE_FACE = """require_running advance_clock step
-    set_time evaluate event_indicator completed_integrator_step new_discrete_states"""
+    set_time evaluate event_indicator completed_integrator_step
+    enter_event_mode new_discrete_states enter_continuous_time_mode"""
 
 ShortCut = tuple[str, str, object, object, float, float]
 """For a value reference: its type and attribute, who has that for reading and for writing or else None, its bounds."""

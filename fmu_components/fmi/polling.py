@@ -40,10 +40,9 @@ class Polling:
             self.steps_seen = Polling.steps
         return max(self.driver.overrun, time - self.cause - near / 2)
 
-    def handle_event(self) -> float:
+    def handle_event(self) -> None:
         """As the driver's."""
-        due = self.driver.handle_event()
+        self.driver.handle_event()
         Polling.steps += self.driver.has_news
         if self.driver.time > self.cause:
             self.cause = inf
-        return due

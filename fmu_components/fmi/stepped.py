@@ -80,7 +80,11 @@ class Stepped:
             for name in output.feedthrough:
                 self.component.set(name, offered[name])
             vars(self.outputs).pop(f" {output.name}", None)
-        self.overrun = time - self.due - near
+        self._watch()
+
+    def _watch(self) -> None:
+        # OpenModelica finds an event late. Coming early there, it shows in the result's row for its time.
+        self.overrun = self.time - self.due + (3.0 if self.shows_late and self.due else -1.0) * self.near
 
     def confirm(self) -> None:
         offered = vars(self.offered)
@@ -88,7 +92,7 @@ class Stepped:
             if abs(self.time - self.seen_at) > self.near:
                 self.seen, self.seen_at = offered.copy(), self.time
             self._take(offered.copy())
-            self.overrun = self.time - self.due - self.near
+            self._watch()
         self.seen_at, self.latest = self.time, self.seen
 
     def _take(self, inputs: Inputs) -> None:
@@ -121,7 +125,7 @@ class Stepped:
         late = _LATENESS * (1 + abs(self.component.clock.start + self.now))
         return max(min(late, self.period / 4), _SPREAD * self.near)
 
-    def handle_event(self) -> float:
+    def handle_event(self) -> None:
         self.confirm()
         if self.time - self.now > MAX_SAMPLES * self.period or _SPREAD * self.near > self.period:
             time = self.component.clock.start + self.time
@@ -130,8 +134,7 @@ class Stepped:
             self._step(0.0)
         self._plan()
         self._catch_up(self.time, self.seen)
-        self.overrun = self.time - self.due - self.near
-        return self.due
+        self._watch()
 
     def _catch_up(self, time: float, inputs: Inputs) -> None:
         """Take the steps that end by a time, at which these are the inputs."""
@@ -139,7 +142,7 @@ class Stepped:
             self.held = {**inputs, **{name: self.held[name] for name in self.discrete}}
         if not self.due:
             self._plan()
-        while self.due <= time + self.near:
+        while self.due <= time + _SPREAD / 2 * self.near:
             if self.due == (self.sample + 1) * self.period:
                 began, self.sample = self.sample * self.period, self.sample + 1
                 self._step(self.period if self.now == began else self.due - self.now, self.due)

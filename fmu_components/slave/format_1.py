@@ -173,6 +173,7 @@ def _part(tag: str, old: Attributes, values: Attributes, clock: Clock) -> Attrib
     if tag == "entity exit":
         for derived in ("records", "path_length", "attribute_inputs"):
             old.pop(derived, None)
+        old["departed_at"] = -1.0
     return {attribute: old.pop(attribute) for attribute in (CLASSES[tag].saved_fields or {}).values()}
 
 

@@ -32,7 +32,9 @@
     C(set_time, "(d)")                   \
     C(evaluate, "()")                    \
     C(event_indicator, "()")             \
-    C(completed_integrator_step, "()")   \
+    C(completed_integrator_step, "(N)")  \
+    C(enter_event_mode, "()")            \
+    C(enter_continuous_time_mode, "()")  \
     C(new_discrete_states, "()")
 
 #define ENUMERATE(name, format) CALL_##name,
@@ -59,6 +61,8 @@ typedef struct {
     PyObject *strings; /* keeps the last strings read alive */
     fmi2Status failure;
     int is_exchange, gil;
+    double time;
+    int has_inputs; /* whether any value has been set since the time last changed */
     int is_stale; /* whether anything may have changed since `evaluate` */
     unsigned long thread, calls_from_thread;
 } Instance;

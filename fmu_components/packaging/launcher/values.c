@@ -79,7 +79,7 @@ static int get_directly(Instance *instance, Type type, const fmi2ValueReference 
 
 fmi2Status set_values(Instance *instance, Type type, const fmi2ValueReference *references, size_t count, const void *values) {
     if (count && !(references && values)) return refuse(instance, "the references or values to set are a null pointer");
-    instance->is_stale = 1;
+    instance->is_stale = instance->has_inputs = 1;
     if (set_directly(instance, type, references, count, values)) return fmi2OK;
     PyErr_Clear();
     return status_of(instance, call(instance, CALL_set_values, type_name(type), list_of(INTEGER, references, count),
