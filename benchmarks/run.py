@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import entities
+import modelica
 import scaling
 import steps
 import systems
@@ -20,6 +21,14 @@ if __name__ == "__main__":
         metavar="FILE.fmu",
         help="BSL's PureDelay, with inputs inflow and u, variables outflow and load, and its period as default step",
     )
+    parser.add_argument(
+        "--library",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="package.mo",
+        help="a Modelica file to load: the Business Simulation Library, after those that it uses",
+    )
     parser.add_argument("--only", action="append", metavar="PART")
     options = parser.parse_args()
     parts = {
@@ -29,6 +38,7 @@ if __name__ == "__main__":
         "simpy": entities.throughput,
         "entities": entities.by_content,
         "omsimulator": systems.against_omsimulator,
+        "modelica": partial(modelica.whole_runs, options.library),
         "ssp": systems.against_fmpy,
         "masters": systems.by_size,
         "scaling": scaling.tenfold,

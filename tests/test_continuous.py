@@ -132,6 +132,12 @@ def test_a_tank_under_explicit_euler(kind):
     assert [result[f"b{name}_tank"][-1] for name in TANKS[kind]] == approx([100] * len(TANKS[kind]), rel=1e-2)
 
 
+def test_only_inputs_that_last_get_a_warning():
+    assert "status:Warning" not in tanks("ramps").run()["log"]
+    log = Compiled(model(a=into_tank("PureDelay", VARIABLE, "1 - t", "3 - t")), 0, 5).run()["log"]
+    assert "is negative" in log and "is clipped to minDelayTime" in log
+
+
 def test_a_tighter_tolerance_gives_a_smaller_error():
     result = tanks("drift").run("dassl", "-tolerance=1e-9")
     assert [result[f"b{name}_tank"][-1] for name in TANKS["drift"]] == approx([100] * 3, rel=5e-8)

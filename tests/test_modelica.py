@@ -68,7 +68,7 @@ def test_every_start_with_a_variable_delay_and_odd_names(init, tmp_path):
 
 
 @pytest.mark.parametrize("delay", [1e-3, 3.1536e7])
-def test_the_default_step_suits_any_delay(delay, tmp_path):
+def test_any_delay_works_by_default(delay, tmp_path):
     source = f"""model M PureDelay_me_FMU a(delayTime = {delay});
     equation a.inflow = time / {delay}; a.u = 0; end M;"""
     trace = simulate_in_omc(tmp_path, [fmu("PureDelay")], source, grid(0, 3 * delay, 6), ["a.outflow"])
@@ -143,7 +143,7 @@ def test_the_example_runs_as_it_is(tmp_path):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     output = execute([program("omc"), "run.mos"], tmp_path / "example", environment)
     printed = {name: float(value) for name, value in re.findall(r"(\w+) at \d+: (\S+)", output)}
-    assert printed == {"stock": approx(35), "x": approx(-0.5, abs=0.01)}
+    assert printed == {"stock": approx(35), "x": approx(-0.5, abs=1e-4)}
     with started("PureDelay", delayTime=3, init=STEADY_STATE, inflow=5) as block:
         series(block, "load", 2, [{}] + [{"inflow": 8}] * 4)
         assert printed["stock"] == approx(20 + block["cumulativeOutflow"] - 50)

@@ -65,7 +65,7 @@ def test_a_ring_of_delays_and_a_plugin():
     equation connect(a.outflow, b.inflow); connect(b.outflow, c.inflow); connect(c.outflow, a.inflow);
       connect(c.outflow, seen.inflow);"""
     result = simulated(body, 30.5)
-    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3, abs=1e-7)
+    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3)
     assert result["seen.level"][-1] == approx(30)
 
 

@@ -1,6 +1,6 @@
 package Examples
   model Shipping "Orders rise at time 2, and deliveries follow 3 later"
-    PureDelay_me_FMU shipping(delayTime = 3, init = PureDelay_me_FMU.Init.SteadyState, communicationStep = 0.25);
+    PureDelay_me_FMU shipping(delayTime = 3, init = PureDelay_me_FMU.Init.SteadyState);
     Real stock(start = 20, fixed = true);
   equation
     shipping.inflow = if time >= 2 then 8 else 5;

@@ -29,9 +29,10 @@ class Conveyor(Block, tag="Conveyor", fields=""):
         self.flow.start(Belt(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
 
     def continuous_law(self) -> Law:
-        from .laws.material import belt
+        from ..kernels.continuous import belt
+        from .laws.material import MaterialLaw
 
-        return belt(self.flow, self.initial.profile())
+        return MaterialLaw(self.flow, belt.Belt(self.flow.store.load, self.initial.profile(), self.flow.last_delay))
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

@@ -22,7 +22,7 @@ class DelayFixed(Block, tag="DelayFixed", fields=""):
         recording.forget(recording.now - self.delay.longest())
 
     def continuous_law(self) -> Law:
-        from .laws.signal import DeadTimeLaw
+        from .laws.dead_time import DeadTimeLaw
 
         return DeadTimeLaw(self.signal, goes_back=True)
 

@@ -23,7 +23,7 @@ class DelayInformation(Block, tag="DelayInformation", fields=""):
         signal.recording.forget(signal.earliest)
 
     def continuous_law(self) -> Law:
-        from .laws.signal import DeadTimeLaw
+        from .laws.dead_time import DeadTimeLaw
 
         return DeadTimeLaw(self.signal, goes_back=False)
 

@@ -28,9 +28,10 @@ class DelayN(Block, tag="DelayN", fields=""):
         self.flow.start(Stages(self.initial.amount(rate, delay), self.n, rate, delay))
 
     def continuous_law(self) -> Law:
-        from .laws.material import stages
+        from ..kernels.continuous import stages
+        from .laws.material import MaterialLaw
 
-        return stages(self.flow, self.n)
+        return MaterialLaw(self.flow, stages.Stages(self.flow.store.load, self.n, *self.flow.first_inputs()))
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

@@ -41,7 +41,7 @@ class PlugFlow(Block, tag="PlugFlow", fields="pipe last_entering"):
         self.pipe.advance(self.elapsed, dt, self.tolerance, self.velocity, self.last_entering)
 
     def continuous_law(self) -> Law:
-        from .laws.signal import PipeLaw
+        from .laws.pipe import PipeLaw
 
         return PipeLaw(self)
 

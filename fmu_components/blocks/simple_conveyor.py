@@ -24,9 +24,11 @@ class SimpleConveyor(Block, tag="SimpleConveyor", fields=""):
         self.flow.start(Shipments(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
 
     def continuous_law(self) -> Law:
-        from .laws.material import shipments
+        from ..kernels.continuous import shipments
+        from .laws.material import MaterialLaw
 
-        return shipments(self.flow, self.initial.profile())
+        store = shipments.Shipments(self.flow.store.load, self.initial.profile(), self.flow.last_delay)
+        return MaterialLaw(self.flow, store, is_punctual=True)
 
     step = done_by("flow.step")
     sampling_step = done_by("flow.sampling_step")

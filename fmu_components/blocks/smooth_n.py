@@ -34,7 +34,7 @@ class SmoothN(Block, tag="SmoothN", fields="levels"):
         self.y = self.levels[-1]
 
     def continuous_law(self) -> Law:
-        from .laws.signal import SmoothLaw
+        from .laws.smooth import SmoothLaw
 
         return SmoothLaw(self)
 

@@ -23,7 +23,8 @@ class Continuous:
         self.component, self.law = component, law
         self.time = self.near = 0.0
         self.overrun = -1.0
-        self.is_confirmed = False
+        self.is_confirmed = self.was_warned = False
+        self.odd_at = inf
         self.confirmed_at, self.confirmed_overrun = 0.0, -1.0
         self.count, self.earliest = 0, inf
         """How many times have been confirmed in this batch, and the earliest of them."""
@@ -56,10 +57,16 @@ class Continuous:
     def confirm(self) -> None:
         if self.is_confirmed:
             return
-        self.is_confirmed, time = True, self.time
+        self.is_confirmed, time, law = True, self.time, self.law
         clock = self.component.clock
         clock.time = clock.start + time
-        self.law.confirm()
+        law.kernel.confirm()
+        # The search for an event looks beyond it, where inputs may be wild. But it never goes on from there.
+        is_odd = law.has_odd_inputs()
+        if time > self.odd_at if is_odd else self.was_warned:
+            law.warn()
+            self.was_warned = is_odd
+        self.odd_at = time if is_odd else inf
         self.confirmed_overrun = self.overrun
         if time != self.confirmed_at:
             self.confirmed_at = time

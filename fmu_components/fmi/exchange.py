@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from math import isfinite
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from ..core.clock import NEVER, ROUND_OFF
 from ..core.component import Slot
@@ -13,43 +13,14 @@ from ..slave.law import Law, has_law
 from ..slave.life_cycle import FAILED, INITIALIZING, RUNNING, require
 from ..slave.state import State
 
+if TYPE_CHECKING:
+    from .driver import Driver
+
 _INSTANT = 4e-12
 """Times that differ by this share of 1 + the time elapsed are one. OpenModelica brackets an event to within 2e-12."""
 
 _STEEPNESS = 1e6
 """Of the event indicator. OpenModelica lets one pass 0 by 1e-10 before it takes notice."""
-
-
-class Driver(Protocol):
-    """Runs a component under a solver. Its times count from the start, and `near` tells which are one instant."""
-
-    overrun: float
-    """Above 0 once the time is past an event."""
-
-    @property
-    def due(self) -> float:
-        """The time of the next event, if that is certain."""
-
-    def evaluate(self, time: float, near: float) -> None:
-        """Bring the outputs up to date, for what may be a trial."""
-
-    def confirm(self) -> None:
-        """Note that the solver stands by what was evaluated last."""
-
-    def handle_event(self) -> None:
-        """Let all happen that is due."""
-
-    def show(self) -> None:
-        """Bring out the outputs that have been held back."""
-
-    def slot(self, variable: Variable) -> Slot | None:
-        """Where a variable is, unless it is with the component."""
-
-    def save(self) -> State:
-        """Its own part of the state."""
-
-    def restore(self, saved: State) -> None:
-        """Go back to a state, after the component has."""
 
 
 class ModelExchange:
@@ -125,7 +96,7 @@ class ModelExchange:
             self.driver.confirm()
             self.on_start()
 
-    def _new_driver(self, law: Law | None) -> Driver:
+    def _new_driver(self, law: Law | None) -> "Driver":
         # Each is imported here, since the start of a run counts.
         if law:
             from .continuous import Continuous
@@ -135,7 +106,7 @@ class ModelExchange:
         from .stepped import Stepped
 
         driver = Stepped(self.component, shows_late=self.is_openmodelica)
-        if self.is_openmodelica and driver.is_flexible and driver.discrete:
+        if self.is_openmodelica and driver.discrete:
             self.polling = Polling(driver)
         return driver
 

@@ -127,9 +127,6 @@ class Stepped:
 
     def handle_event(self) -> None:
         self.confirm()
-        if self.time - self.now > MAX_SAMPLES * self.period or _SPREAD * self.near > self.period:
-            time = self.component.clock.start + self.time
-            raise InputError(f"communicationStep = {self.period}: too short for time {time}. Use a longer one")
         if not self.due and self.period == inf:
             self._step(0.0)
         self._plan()
@@ -138,11 +135,16 @@ class Stepped:
 
     def _catch_up(self, time: float, inputs: Inputs) -> None:
         """Take the steps that end by a time, at which these are the inputs."""
+        if time - self.now > MAX_SAMPLES * self.period or _SPREAD * self.near > self.period:
+            shown = self.component.clock.start + time
+            raise InputError(f"communicationStep = {self.period}: too short for time {shown}. Use a longer one")
         if self.period == inf:  # what is drawn at an event goes by the Reals of that time
             self.held = {**inputs, **{name: self.held[name] for name in self.discrete}}
+            if 0.0 < self.due < time - _SPREAD * self.near:  # the host has skipped events
+                self._step_to(time)
         if not self.due:
             self._plan()
-        while self.due <= time + _SPREAD / 2 * self.near:
+        while self.due <= min(time + _SPREAD / 2 * self.near, NEVER / 2):
             if self.due == (self.sample + 1) * self.period:
                 began, self.sample = self.sample * self.period, self.sample + 1
                 self._step(self.period if self.now == began else self.due - self.now, self.due)

@@ -22,9 +22,12 @@ class Law:
         """Set the outputs for a time since the start. Times that are `near` it are the same instant."""
         raise NotImplementedError
 
-    def confirm(self) -> None:
-        """Keep what was evaluated last, and warn of its inputs if need be."""
-        self.kernel.confirm()
+    def has_odd_inputs(self) -> bool:
+        """Whether `warn` would have something to say."""
+        return False
+
+    def warn(self) -> None:
+        """Tell the user about the inputs as they are now set, if need be."""
 
 
 def has_law(kind: type) -> bool:

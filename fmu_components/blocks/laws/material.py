@@ -1,9 +1,6 @@
 """The ports of a material delay, around a continuous store."""
 
-from ...kernels.continuous.belt import Belt
 from ...kernels.continuous.piece import NOISE
-from ...kernels.continuous.shipments import Shipments
-from ...kernels.continuous.stages import Stages
 from ...kernels.continuous.store import Store
 from ...slave.law import Law
 from ..parts.material_flow import MaterialFlow
@@ -16,19 +13,17 @@ class MaterialLaw(Law):
 
     kernel: Store
 
-    def __init__(self, flow: MaterialFlow, store: Store) -> None:
+    def __init__(self, flow: MaterialFlow, store: Store, *, is_punctual: bool = False) -> None:
         self.flow, self.delay, self.kernel = flow, flow.delay, store
         self.is_sampled = bool(flow.sampling.samplingPeriod)
-        self.is_punctual = isinstance(store, Shipments) or flow.delay.is_constant()
+        self.is_punctual = is_punctual or flow.delay.is_constant()
         self.has_extras = flow.hasStockInfoOutput or bool(flow.split.outlets())
 
     def evaluate(self, time: float, near: float) -> None:
         store, inflow, delay = self.kernel, self.flow.inflow, self.delay.current()
         store.evaluate(time, near, inflow, delay)
         outflow, load = store.outflow, store.initial + store.entered - store.released
-        if (outflow < 0.0 or load < 0.0) and not (
-            store.has_negative or inflow < -NOISE * store.highest
-        ):  # the curves' errors
+        if (outflow < 0.0 or load < 0.0) and not (store.has_negative or self._is_negative()):  # the curves' errors
             outflow, load = max(outflow, 0.0), max(load, 0.0)
         self.outflow = self.meanOutflow = outflow
         self.load, self.cumulativeInflow, self.cumulativeOutflow = load, store.entered, store.released
@@ -38,27 +33,20 @@ class MaterialLaw(Law):
                 vars(self).update({f"splitOutflow[{i}]": share * outflow, f"cumulativeSplitOutflow[{i}]": total})
             vars(self).update(zip(_STOCK_INFO, (load, inflow, outflow, inflow - outflow, delay)))
 
-    def confirm(self) -> None:
-        self.kernel.confirm()
+    def has_odd_inputs(self) -> bool:
+        store, inflow = self.kernel, self.flow.inflow
+        if inflow > store.highest:
+            store.highest = inflow
+        has_no_outlet = self.has_extras and self.flow.split.outlets() and not any(self.flow.split.current())
+        return self._is_negative() or self.delay.is_odd() or bool(has_no_outlet)
+
+    def _is_negative(self) -> bool:
+        """A ramp down to 0 goes a little beyond that before its event."""
+        return self.flow.inflow < -NOISE * self.kernel.highest
+
+    def warn(self) -> None:
         self.delay.warn()
-        self.kernel.highest = max(self.kernel.highest, self.flow.inflow)
-        if self.flow.inflow < -NOISE * self.kernel.highest:  # a ramp down to 0 goes a little beyond before its event
+        self.flow.split.read()
+        if self._is_negative():
             self.kernel.has_negative = True
             self.flow.warn_of_negative()
-        if self.has_extras:
-            self.flow.split.read()
-
-
-def shipments(flow: MaterialFlow, profile: list[tuple[float, float]]) -> Law:
-    """For material that keeps the delay with which it entered."""
-    return MaterialLaw(flow, Shipments(flow.store.load, profile, flow.first_inputs()[1]))
-
-
-def belt(flow: MaterialFlow, profile: list[tuple[float, float]]) -> Law:
-    """For material that keeps its order."""
-    return MaterialLaw(flow, Belt(flow.store.load, profile, flow.first_inputs()[1]))
-
-
-def stages(flow: MaterialFlow, order: int) -> Law:
-    """For material in first-order stages."""
-    return MaterialLaw(flow, Stages(flow.store.load, order, *flow.first_inputs()))

@@ -41,6 +41,10 @@ class ConstantDelayTime(Part, tag="constant delay time", fields=""):
     def warn(self) -> None:
         """Tell the user if the input is ignored or clipped. `read` does so too."""
 
+    def is_odd(self) -> bool:
+        """Whether the input is ignored or clipped."""
+        return False
+
     def is_constant(self) -> bool:
         """Whether no input can change it."""
         return True
@@ -112,6 +116,9 @@ class DelayTime(ConstantDelayTime, tag="delay time", fields="active_limit last s
             self._note_limit()
         elif self.requested and "unused" not in self.assembly.warned:
             self.block.warn_once("unused", f"{self._request()} is ignored. Set hasConstantDelayTime = false to use it")
+
+    def is_odd(self) -> bool:
+        return self.requested != (0.0 if self.hasConstantDelayTime else self.current())
 
     def is_constant(self) -> bool:
         return self.hasConstantDelayTime
