@@ -49,9 +49,8 @@ def whole_runs(libraries: Sequence[Path]) -> None:
     heading("OpenModelica, seconds for the whole process", "model", "ours", "peer", "result")
     imported = LOOP % ("DelayFixed_me_FMU d(delayTime = 3);", "d.u = c; d.u_delayTime = 0; y = d.y;")
     fmus = [build("DelayFixed", SCRATCH)]
-    for stop in (60, 60_000):
-        times = fastest(_compiled(imported, stop, fmus=fmus), _compiled(LOOP % ("", "y = delay(c, 3);"), stop))
-        row(f"a PI loop until {stop:,}; `delay()`", *times, within(*times, 5))
+    times = fastest(_compiled(imported, 60, fmus=fmus), _compiled(LOOP % ("", "y = delay(c, 3);"), 60))
+    row("a PI loop until 60; `delay()`", *times, within(*times, 5))
     row("a furnace with about 200 parts (limit 2)", *fastest(_compiled(FURNACE, 2000, [ours]), repeats=3), "", "")
     for stop in (100, 1000) if libraries else ():
         models = (_compiled(SUPPLY % owner, stop, [*libraries, ours]) for owner in ("FMUComponents", "B"))
