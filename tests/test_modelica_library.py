@@ -65,8 +65,9 @@ def test_a_ring_of_delays_and_a_plugin():
     equation connect(a.outflow, b.inflow); connect(b.outflow, c.inflow); connect(c.outflow, a.inflow);
       connect(c.outflow, seen.inflow);"""
     result = simulated(body, 30.5)
-    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3)
-    assert result["seen.level"][-1] == approx(30)
+    passages = 30  # the host solves for the ring's rates, so each passage may be off by its tolerance
+    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3, rel=passages * 1e-6)
+    assert result["seen.level"][-1] == approx(30, rel=passages * 1e-6)
 
 
 def test_an_input_that_nothing_else_resolves():
