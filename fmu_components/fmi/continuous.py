@@ -5,7 +5,7 @@ from math import inf
 from ..core.clock import NEVER
 from ..core.component import Slot
 from ..core.freezing import Freezer, Thawer
-from ..core.variables import FOR_MASTERS, Variable
+from ..core.variables import Variable
 from ..slave.component import SlaveComponent
 from ..slave.law import Law
 from ..slave.state import State
@@ -21,14 +21,6 @@ class Continuous:
 
     def __init__(self, component: SlaveComponent, law: Law) -> None:
         self.component, self.law = component, law
-        held = component.assembly.held.values() if component.assembly else ()
-        self.changeable = [
-            (holder, v.attribute)
-            for v, holder in held
-            if (v.causality == "input" or v.tunable) and not v.name.startswith(FOR_MASTERS)
-        ]
-        self.given: list[object] | None = None
-        """Their values when the law was last evaluated."""
         self.time = self.near = 0.0
         self.overrun = -1.0
         self.is_confirmed = self.was_warned = False
@@ -48,12 +40,9 @@ class Continuous:
         pass
 
     def evaluate(self, time: float, near: float) -> None:
-        law, given = self.law, [getattr(holder, attribute) for holder, attribute in self.changeable]
-        if time == self.time and given == self.given:  # hosts often come back to the same point
-            return
-        self.time, self.near, self.is_confirmed, self.given = time, near, False, None
+        law = self.law
+        self.time, self.near, self.is_confirmed = time, near, False
         law.evaluate(time, near)
-        self.given = given
         self.overrun = overrun = law.kernel.overrun
         # An input's jump has made one of ours due. Not every host has an event after it sets inputs.
         if time == self.confirmed_at and overrun - near > self.confirmed_overrun <= 0.0 and overrun > -2.0 * near:

@@ -77,10 +77,14 @@ class Stepped:
         elif self.latest is not self.seen:  # the host has changed them after its event
             self._take(self.latest)
         for output in self.passing:
-            for name in output.feedthrough:
-                self.component.set(name, offered[name])
+            self._pass_on(output)
             vars(self.outputs).pop(f" {output.name}", None)
         self._watch()
+
+    def _pass_on(self, output: Variable) -> None:
+        """Give the component the inputs that an output follows at once, trials or not."""
+        for name in output.feedthrough:
+            self.component.set(name, getattr(self.offered, name))
 
     def _watch(self) -> None:
         # OpenModelica finds an event late. Coming early there, it shows in the result's row for its time.
@@ -165,8 +169,7 @@ class Stepped:
         self.step(clock.advance(clock.start + self.now, size) if size else 0.0)
         self.now = self.now if end is None else end
         for output in self.passing:
-            for name in output.feedthrough:
-                component.set(name, getattr(self.offered, name))
+            self._pass_on(output)
         self.has_news = True
         if not self.shows_late:
             self.show()

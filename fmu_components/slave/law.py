@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from ..kernels.continuous.kernel import Kernel
-
 
 class Law:
     """What a block's `continuous_law` returns, once the block has started. It has each output as an attribute.
@@ -16,7 +14,7 @@ class Law:
     """Whether the parameters ask for samples after all."""
     is_punctual = False
     """Whether the kernel's `due` holds whatever the inputs do."""
-    kernel: Any = Kernel()
+    kernel: Any
 
     def evaluate(self, time: float, near: float) -> None:
         """Set the outputs for a time since the start. Times that are `near` it are the same instant."""

@@ -19,7 +19,7 @@ class DeadTimeLaw(Law):
         self.y = self.kernel.evaluate(time, near, self.signal.u, self.delay.current())
 
     def has_odd_inputs(self) -> bool:
-        return bool(self.delay.is_odd())
+        return self.delay.is_odd()
 
     def warn(self) -> None:
         self.delay.warn()
