@@ -8,7 +8,7 @@ __all__ = ["InputError", "SimulationError", "System", "build", "export", "load",
 
 if TYPE_CHECKING:
     from .core.errors import InputError, SimulationError
-    from .packaging.builder import build
+    from .systems.packing import build
     from .systems.simulation import simulate
     from .systems.ssp.writer import export
     from .systems.sweeps import sweep
@@ -19,7 +19,7 @@ _HOMES = {
     "InputError": ".core.errors",
     "SimulationError": ".core.errors",
     "System": ".systems.system",
-    "build": ".packaging.builder",
+    "build": ".systems.packing",
     "export": ".systems.ssp.writer",
     "load": ".systems.system_file",
     "simulate": ".systems.simulation",

@@ -41,7 +41,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
     _add_assignments(parser, "--set", "NAME=VALUE", "a parameter, as component.variable in a system")
     parser.add_argument("--input", type=Path, metavar="CSV", help="a table with a time column and one for each input")
     parser.add_argument("--interpolate", action="store_true", default=None, help="join the table's rows linearly")
-    for name in ("start-time", "stop-time", "step-size"):
+    for name in ("start-time", "stop-time", "step-size", "warm-up"):
         parser.add_argument(f"--{name}", type=float, metavar="TIME")
     parser.add_argument("--output-interval", type=float, metavar="TIME", help="write even rows, and no others")
     parser.add_argument("--master", help="jacobi (the default), gauss-seidel or adaptive")
@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_assignments(info, "--set", "NAME=VALUE", "describe it as built with this value")
 
     build = command("build", "blocks:build_blocks", "build FMUs")
-    build.add_argument("blocks", nargs="*", metavar="BLOCK", help="blocks' names or .py files; by default all")
+    build.add_argument("blocks", nargs="*", metavar="BLOCK", help="names, .py or system files; by default all blocks")
     build.add_argument("--output", "-o", type=Path, default=Path(), metavar="DIR")
     build.add_argument("--name", help="the FMU's name; by default the block's")
     _add_assignments(build, "--set", "NAME=VALUE", "a start value or a build-time setting")
@@ -91,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--seed", type=int, help="select other random streams for all components")
     run.add_argument("--output", "-o", type=Path, metavar="CSV", help="with no file named at all, results are printed")
     run.add_argument("--plot", type=Path, metavar="PNG")
+    run.add_argument("--entity-log", type=Path, metavar="CSV", help="each entity's times and attributes in each block")
     run.add_argument("--report", type=Path, metavar="HTML")
 
     export = command("export", "systems:export_system", "write a system as an SSP archive")

@@ -1,52 +1,46 @@
-from math import inf
 from operator import itemgetter
-from typing import cast
 
 from ..core.clock import NEVER
 from ..kernels.entities import Discipline, Queue
-from ..slave import Block, Input, Parameter, computed, part
+from ..slave import Input, Parameter, computed, part
+from .entity_block import CORE, EntityBlock
+from .parts.entity_attributes import EntityAttributes
 from .parts.entity_entrance import EntityEntrance
 from .parts.entity_exit import EntityExit
+from .parts.entity_room import EntityRoom, EntityView
 from .parts.entity_statistics import EntityStatistics
 
 _CAPACITY = Input(100, "How many fit in. Lowering it evicts nobody.", min=0, unless="maximumCapacity")
 
 
-class EntityQueue(Block, tag="EntityQueue", fields=""):
-    """Holds entities until the next block's credit lets them go."""
+class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
+    """Holds entities until the next block has room for them."""
 
-    exit = part(EntityExit)
-    entrance = part(EntityEntrance, exit, capacity=_CAPACITY)
-    statistics = part(EntityStatistics, exit)
+    room = part(EntityRoom, CORE, capacity=_CAPACITY)
+    view = part(EntityView, CORE)
+    attributes = part(EntityAttributes, CORE)
+    entrance = part(EntityEntrance, CORE, attributes)
+    exit = part(EntityExit, CORE)
+    statistics = part(EntityStatistics, CORE)
     discipline = Parameter(Discipline.FIFO, "Who is next: the oldest, the newest, or the highest entity.priority.")
     timeout = Parameter(NEVER, "An entity that has waited this long gives up.", unit="s", min=0)
     preemption = Parameter(False, "True: a full queue takes a newcomer, and drops whoever is then last in turn.")
 
     start_inputs = ("capacity",)
 
-    @property
-    def station(self) -> Queue:
-        """The kernel."""
-        return cast(Queue, self.exit.station)
-
     @computed("The total that gave up.")
     def timedOut(self) -> int:
-        return self.station.timed_out
+        return int(self.station.timed_out)
 
     @computed("The total dropped by preemption.")
     def preempted(self) -> int:
-        return self.station.preempted
+        return int(self.station.preempted)
 
-    def start(self) -> None:
-        self.exit.start(Queue(discipline=self.discipline, timeout=self.timeout, preemption=self.preemption))
-        self.entrance.start(None)
-        self.restored()
+    def make_station(self) -> Queue:
+        return Queue(discipline=self.discipline, timeout=self.timeout, preemption=self.preemption)
 
-    def step(self, dt: float) -> None:
-        self.entrance.step(dt, self.entrance.obey)
+    def connect(self) -> None:
+        self.station.priority = itemgetter(self.column("priority"))
 
-    def restored(self) -> None:
-        self.station.priority = itemgetter(self.exit.columns.index("priority"))
-
-    def sampling_step(self) -> float:
-        return inf
+    def take_commands(self) -> None:
+        self.room.take_command()

@@ -1,70 +1,114 @@
-from collections.abc import Iterator, Mapping
-from math import inf
-from typing import Any, cast
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import repeat
+from typing import Any
 
+from ..core.variables import Variable
 from ..kernels.entities import Source
 from ..kernels.expression import Expression
-from ..slave import Block, InputError, Parameter, computed, part
+from ..slave import Input, InputError, Role, Setting, computed, part
+from .entity_block import CORE, EntityBlock
+from .parts import arrival_log
 from .parts.entity_exit import EntityExit
-from .parts.expressions import Expressions, expression_parameters
-from .parts.records import ATTRIBUTES
+from .parts.expressions import Expressions, assigned_attributes, expression, expressions_of
+from .parts.records import ATTRIBUTES, PREFIX, Entity
+
+_ABOUT = "An expression for this attribute."
 
 
-def _attribute(name: str) -> str:
-    default = f"{ATTRIBUTES.get(name, 0):g}"
-    return Parameter(default, "An expression for this attribute.", name=f"entity.{name}", parse=Expression)
+class EntitySource(EntityBlock, tag="EntitySource", fields=""):
+    """Makes entities, with drawn intervals and attributes, or as a log has them.
 
-
-class EntitySource(Block, tag="EntitySource", fields=""):
-    """Makes entities, with drawn intervals and attributes.
-
-    The first comes one interval after the start. Those that departureLimit holds back wait here, and more keep
-    coming. Any entity.NAME that is given at build time adds an attribute, and names in expressions become parameters.
+    The first comes one interval after the start. Those that cannot leave wait here, and more keep coming. Any
+    entity.NAME that is given at build time adds an attribute, and names in expressions become parameters.
     """
 
-    exit = part(EntityExit)
-    expressions = part(Expressions, exit)
-    interarrivalTime = Parameter("1", "An expression for the time to the next entity.", parse=Expression)
-    entity_size = _attribute("size")
-    entity_speed = _attribute("speed")
-    entity_priority = _attribute("priority")
+    exit = part(EntityExit, CORE)
+    expressions = part(Expressions, CORE, "rate")
+    interarrivalTime = expression("1", "An expression for the time to the next entity.")
+    rate = Input(
+        1.0,
+        "The pace of arrivals, which may be 0. An interval that does not use it is divided by it.",
+        min=0,
+        role=Role.PACE,
+    )
+    arrivalLog = Setting("", "A CSV file with a row for each entity: its time and its attributes.")
+    entity_size = expression("1", _ABOUT, name="entity.size")
+    entity_speed = expression("1", _ABOUT, name="entity.speed")
+    entity_priority = expression("0", _ABOUT, name="entity.priority")
 
-    start_inputs = ()
+    start_inputs = ("rate",)
 
-    @property
-    def station(self) -> Source:
-        """The kernel."""
-        return cast(Source, self.exit.station)
-
-    @computed("The number that departureLimit holds back.")
+    @computed("The number that cannot leave yet.")
     def waiting(self) -> int:
-        return self.station.size
+        return int(self.station.size)
 
-    def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
-        texts = [self.interarrivalTime]
-        for name, value in values.items():
-            if name.startswith("entity.") and (short := name.removeprefix("entity.")).isidentifier():
-                if short in ("id", "number"):
-                    raise InputError(f"{name} is given by the source. Name the attribute otherwise")
-                declaration: Any = _attribute(short)
-                texts.append(declaration.accept(value))
-                if short not in ATTRIBUTES:
-                    yield declaration
-        yield from expression_parameters(map(Expression, texts), ("time", "size"))
+    def early_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
+        logged = arrival_log.attribute_names(self.arrivalLog)
+        for name in ("interarrivalTime", "rate", *(PREFIX + name for name in logged)):
+            if self.arrivalLog and name in values:
+                raise InputError(f"{name} would have no effect, since the log gives that. Remove one of them")
+        yield from assigned_attributes(values, ATTRIBUTES)
+        for name in (name for name in logged if name not in ATTRIBUTES):
+            getter = partial(EntitySource._next_in_log, name=name)
+            yield Variable("local", 0.0, "The attribute in the log's next row, or 0.", PREFIX + name, getter=getter)
+
+    def _next_in_log(self, name: str) -> float:
+        log = arrival_log.parse_log(self.arrivalLog)
+        row = bisect_left(log.times, self.start_time) + self.station.arrivals
+        return log.columns[log.names.index(name)][row] if row < len(log.times) else 0.0
+
+    def make_station(self) -> Source:
+        source = Source(float)
+        source.rate = self.rate
+        return source
 
     def start(self) -> None:
-        self.exit.start(Source(float))
-        self.expressions.start(self.interarrivalTime)
-        self.restored()
+        super().start()
+        self.core.has_ages = True
 
-    def step(self, dt: float) -> None:
-        self.exit.take_limit()
-        self.exit.advance()
+    def connect(self) -> None:
+        station, make = self.station, self._maker()
+        if self.arrivalLog:
+            log = arrival_log.parse_log(self.arrivalLog).since(self.start_time)
+            places = [(self.column(name), cells) for name, cells in zip(log.names, log.columns)]
 
-    def restored(self) -> None:
-        draws = [self.expressions.compiled(f"entity.{name}", [], {}, is_time=False) for name in self.exit.columns]
-        self.station.make_entity = lambda: tuple([draw() for draw in draws])
-        self.station.interarrival_time = self.expressions.compiled("interarrivalTime", [], {})
+            def from_row(row: int) -> Entity:
+                values = list(make())
+                for column, cells in places:
+                    values[column] = cells[row]
+                return tuple(values)
 
-    def sampling_step(self) -> float:
-        return inf
+            station.follow(log.times, from_row)
+        else:
+            station.make_entity = make
+            station.interarrival_time = self.expressions.compiled("interarrivalTime", of_entity=False)
+        station.is_paced = not any("rate" in each.names for each in expressions_of(self._assembly))
+
+    def _maker(self) -> Callable[[], Entity]:
+        held, values = self._assembly.held, list[Any]([None] * self.core.width)
+        varying = []
+        for label in (name for name, each in held.items() if name.startswith(PREFIX) and each.variable.role):
+            function, parsed = (
+                self.expressions.compiled(label, is_time=False, of_entity=False),
+                Expression(held[label].read()),
+            )
+            if parsed.draws or parsed.names:
+                varying.append((self.column(label.removeprefix(PREFIX)), function))
+            else:
+                values[self.column(label.removeprefix(PREFIX))] = function()
+
+        def make() -> Entity:
+            for column, function in varying:
+                values[column] = function()
+            return tuple(values)
+
+        return make if varying else repeat(tuple(values)).__next__
+
+    def take_settings(self) -> None:
+        super().take_settings()
+        if self.rate != self.station.rate:
+            if self.arrivalLog:
+                raise InputError(f"rate = {self.rate}: a source with a log has no rate")
+            self.station.rate = self.rate

@@ -2,14 +2,16 @@
 
 import warnings
 from argparse import Namespace
+from typing import Any
 
 from ..core.errors import InputError
 from ..fmi.description import summary
 from ..modelica.library import write_package
-from ..packaging.builder import build
 from ..packaging.documentation import as_text
 from ..packaging.locate import shared_library
 from ..packaging.registry import find_block, installed_blocks, make_component
+from ..systems.arrival_logs import with_log_read
+from ..systems.packing import build, is_system
 
 
 def list_blocks(options: Namespace) -> None:
@@ -20,16 +22,16 @@ def list_blocks(options: Namespace) -> None:
 
 
 def show_block(options: Namespace) -> None:
-    print(as_text(make_component(options.block, dict(options.set))))
+    print(as_text(make_component(options.block, with_log_read(dict(options.set)))))
 
 
 def build_blocks(options: Namespace) -> None:
-    blocks = _chosen(options)
+    blocks = _chosen(options, with_systems=True)
     if options.name and len(blocks) > 1:
         raise InputError("--name is for one block. Name that block")
     values = dict(options.set)
-    for block in blocks if len(blocks) > 1 else ():
-        make_component(block, values)  # a wrong value is refused before any file is written
+    for block in (block for block in blocks if len(blocks) > 1 and not is_system(block)):
+        make_component(block, with_log_read(values))  # a wrong value is refused before any file is written
     if not options.standalone and not shared_library():
         warnings.warn(
             "this Python has no shared library, so hosts that are not written in Python will look for another. "
@@ -50,8 +52,9 @@ def build_blocks(options: Namespace) -> None:
 
 
 def write_library(options: Namespace) -> None:
-    print(write_package(_chosen(options), options.output, options.name, dict(options.set)))
+    print(write_package(_chosen(options), options.output, options.name, with_log_read(dict(options.set))))
 
 
-def _chosen(options: Namespace) -> list[type]:
-    return [find_block(name) for name in options.blocks] or list(installed_blocks().values())
+def _chosen(options: Namespace, *, with_systems: bool = False) -> list[Any]:
+    named = [name if with_systems and is_system(name) else find_block(name) for name in options.blocks]
+    return named or list(installed_blocks().values())

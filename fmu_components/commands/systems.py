@@ -16,7 +16,7 @@ from .options import chosen_system, open_output
 def run_system(options: Namespace) -> None:
     with Plan(chosen_system(options)) as plan, ExitStack() as cleanup:
         observers: list[Observer] = []
-        is_printed = not (options.output or options.plot or options.report)
+        is_printed = not (options.output or options.plot or options.report or options.entity_log)
         if options.output or is_printed:
             observers.append(CsvWriter(lambda: open_output(options.output, cleanup), row_type(plan)))
         if sys.stderr.isatty() and not (is_printed and sys.stdout.isatty()):
@@ -35,7 +35,7 @@ def run_system(options: Namespace) -> None:
 
         failure = None
         try:
-            run(plan, observers, report.between_steps if report else None)
+            run(plan, observers, [report.between_steps] if report else [], options.entity_log)
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.kept:

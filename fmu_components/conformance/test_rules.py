@@ -12,8 +12,8 @@ import pytest
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
 
-from ..packaging.builder import build
 from ..packaging.registry import installed_blocks
+from ..systems.packing import build
 from .driver import Driver, unpacked
 from .hosts import HOSTS, Experiment, HostError
 

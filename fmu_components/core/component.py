@@ -63,3 +63,24 @@ class Component(Protocol):
 
     def terminate(self) -> None:
         """End the run."""
+
+
+class Stations(Protocol):
+    """The components that share one calendar of events. It steps them all, and they have no steps of their own."""
+
+    names: list[str]
+
+    def join(self, clock: Clock) -> None:
+        """Get ready to follow a clock, after initialization and after the components have been restored."""
+
+    def settle(self) -> None:
+        """Take the inputs in, and let happen what is due now. It may be called many times at one instant."""
+
+    def advance(self, dt: float) -> None:
+        """Take the step that the clock has just taken, but leave the events at its very end to `settle`."""
+
+    def next_time(self) -> float:
+        """That of the next event, since the start."""
+
+    def blame(self) -> tuple[str, float]:
+        """After an error: the component that was at work, and the time since the start."""

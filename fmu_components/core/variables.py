@@ -68,7 +68,15 @@ class Role:
     LOOK_AHEAD = "lookAhead"
     """The parameter that `Coupling.look_ahead` names."""
     REQUIRED = "required"
-    """An input whose start value means nothing, so that a system has to drive it or give it a value."""
+    """A variable whose start value means nothing, so that a system has to drive it or give it a value."""
+    EXPRESSION = "expression"
+    """A String parameter with an expression for entities. A system checks that all in it has a value."""
+    PACE = "pace"
+    """An input of an entity block of which only the integral matters, so that steps need not end on events for it."""
+    PACKED = "packed"
+    """The number of components in a system that is one block."""
+    WARM_UP = "warmUp"
+    """The parameter with the time at which statistics start."""
 
 
 class Changes(IntEnum):
@@ -153,6 +161,13 @@ class Variable(NamedTuple):
         elif value > self.max:
             raise InputError(f"use at most {self.max:g}")
         return value
+
+
+def mixed_seed(*parts: object) -> int:
+    """A seed above 0 that follows from all of these."""
+    from zlib import crc32  # only a system needs it
+
+    return 1 + crc32(ascii(parts).encode()) % MAX_INTEGER
 
 
 ZEROS: dict[str, Value] = {"Real": 0.0, "Integer": 0, "Boolean": False, "String": ""}

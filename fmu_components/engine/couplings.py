@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..core.variables import Changes
+from ..core.variables import Changes, Variable
 from .feed import Column
 from .graph import downstream, loops
 from .network import Network
@@ -21,15 +21,21 @@ class Couplings:
             port for port, column in columns.items() if column.is_linear and self._wants_mean(port)
         ]
 
-        smooth = [target.component for target, source in sources.items() if not self.is_stepwise(source)]
-        smooth += [port.component for port, column in columns.items() if column.is_linear]
-        self.stirred = downstream(smooth, network.edges)
-        """The components with an input that may change at every step."""
+        self.smooth = [target for target, source in sources.items() if not self.is_stepwise(source)]
+        """The inputs that may change at every step."""
+        self.smooth += [port for port, column in columns.items() if column.is_linear]
+        # What leaves a calendar changes only at its events, whatever goes in.
+        edges = [(start, end) for start, end in network.edges if start not in network.on_calendar]
+        self.stirred = downstream([port.component for port in self.smooth], edges)
+        """The components that have such an input."""
+        stirring = self.stirred - network.on_calendar
+        self.smooth += [target for target, source in sources.items() if source.component in stirring]
+        self._swayed = downstream([port.component for port in network.outside], edges)
         self.is_predictable = (
             conserve and not self.stirred and all(network.variable(s).coupling.stepwise for s in sources.values())
         )
         """Whether no input ever changes other than at a table's row or at an announced event."""
-        driven = [port.component for port in (*sources, *columns)]
+        driven = [port.component for port in network.driven]
         fed_loops = [loop for loop in loops(network.components, network.edges) if _count_in(driven, loop) > len(loop)]
         self.echoing = downstream([name for loop in fed_loops for name in loop], network.edges)
         """Those behind a loop in which paths meet, so that one jump becomes ever more."""
@@ -46,7 +52,7 @@ class Couplings:
 
     def _has_mean(self, source: Port) -> bool:
         variable = self.network.variable(source)
-        return bool(variable.flow or variable.coupling.last or variable.coupling.next or variable.feedthrough)
+        return source.component not in self.network.on_calendar and has_mean(variable)
 
     def is_stepwise(self, source: Port) -> bool:
         """Whether an output changes only at events, if the component's inputs do."""
@@ -76,7 +82,7 @@ class Couplings:
             column, source = network.feed.columns.get(target), network.sources.get(target)
             if column and column.is_linear:
                 self._told.append((column, switch))
-            elif not source or (source.component not in self.stirred and self.is_stepwise(source)):
+            elif not source or (source.component not in self.stirred | self._swayed and self.is_stepwise(source)):
                 network.set(switch, Changes.Held)
 
     def _guessing(self) -> Iterator[tuple[Port, Port]]:
@@ -92,6 +98,15 @@ class Couplings:
             if self._drifting.get(switch) != (drifts := not column.has_jumped):
                 self.network.set(switch, Changes.Continuous if drifts else Changes.Held)
                 self._drifting[switch] = drifts
+
+    def forget(self) -> None:
+        """Call this after a rollback, which takes back what components were told."""
+        self._drifting.clear()
+
+
+def has_mean(output: Variable) -> bool:
+    """Whether a master can learn an output's mean over a step."""
+    return bool(output.flow or output.coupling.last or output.coupling.next or output.feedthrough)
 
 
 def _count_in(names: list[str], group: list[str]) -> int:

@@ -4,31 +4,52 @@ from math import inf
 
 from ..core.errors import SimulationError
 from ..core.variables import Role
+from .calendar import CalendarRunner
+from .couplings import Couplings
 from .network import Network, read
+from .ports import Port
 
 MAX_SETTLING_STEPS = 100_000
 
+SHOWN_EVENTS, _HEAD_START = 2000, 50
+"""Events that nothing waits for get steps, and so rows, for as long as a whole run would have no more than this."""
+
+
+def event_totals(network: Network) -> list[Port]:
+    """The Integer inputs whose changes are events: those of components that tell of theirs, and totals of entities."""
+
+    def counts(port: Port) -> bool:
+        roles, source = network.components[port.component].model.roles, network.sources.get(port)
+        has_events = Role.EVENT_TIME in roles and Role.TIME_TO_JUMP not in roles
+        return has_events or bool(source and source.variable.startswith(("departures", "credit")))
+
+    return [port for port in network.driven if network.variable(port).type == "Integer" and counts(port)]
+
 
 class Events:
-    """Events that steps have to end on, such as those of entity blocks.
+    """Events that steps have to end on: those of the calendar, and of components that tell their next one.
 
     After a total that drives such a component has changed, the next step is tiny. That passes entities and credit on
-    with next to no loss of time, and lets the component tell when its next event is.
+    with next to no loss of time, and lets the component tell when its next event is. The calendar needs none.
     """
 
-    def __init__(self, network: Network, slack: float) -> None:
-        self.network, self.slack = network, slack
+    def __init__(self, couplings: Couplings, calendar: CalendarRunner | None, slack: float, shown_span: float) -> None:
+        """Over `shown_span` some events get steps just to be seen."""
+        self.network = network = couplings.network
+        self.calendar, self.slack, self.shown_span = calendar, slack, shown_span
         models = {
             name: component.model
             for name, component in network.components.items()
             if Role.EVENT_TIME in component.model.roles and Role.TIME_TO_JUMP not in component.model.roles
+            if name not in network.on_calendar
         }
-        self.times = [network.slot(name, model.roles[Role.EVENT_TIME]) for name, model in models.items()]
-        self.totals = [
-            network.slot(*port, writing=True)
-            for port in (*network.sources, *network.feed.columns)
-            if port.component in models and network.variable(port).type == "Integer"
-        ]
+        # An FMU of entity blocks is exact at any step, so its events matter only to others.
+        heard = couplings.stirred | {source.component for source in network.sources.values()}
+        times = {name: network.slot(name, model.roles[Role.EVENT_TIME]) for name, model in models.items()}
+        self.times = [slot for name, slot in times.items() if name in heard or Role.WARM_UP not in models[name].roles]
+        self.all_times = list(times.values())
+        totals = [port for port in event_totals(network) if port.component not in network.on_calendar]
+        self.totals = [network.slot(*port, writing=True) for port in totals]
         # At the start too, unless a block says that its first event is known, and has no total that it could be given.
         is_known = all(
             model.variables[model.roles[Role.EVENT_TIME]].role
@@ -36,14 +57,25 @@ class Events:
             for model in models.values()
         )
         self.settled: list[int] | None = [] if is_known else None
-        self.settling_steps = 0
-        """How many steps in a row have been tiny."""
+        self.settling_steps = self.shown = 0
+        """How many steps in a row have been tiny, and how many have ended on events just to show them."""
 
-    def next_time(self, now: float) -> float:
-        """When the next step has to end. `now` asks for a tiny one."""
-        start, totals = self.network.clock.start, list(map(read, self.totals))
-        coming = [due for slot in self.times if (due := read(slot) - start) > now - self.slack]
+    @property
+    def may_come(self) -> bool:
+        """Whether there is anything to ask."""
+        return bool(self.all_times or self.totals or self.calendar)
+
+    def next_time(self, now: float, end: float) -> float:
+        """When the next step has to end, if not at `end`. `now` asks for a tiny one."""
+        start, totals, calendar = self.network.clock.start, list(map(read, self.totals)), self.calendar
+        if self.shown_span and self.shown > _HEAD_START + SHOWN_EVENTS * now / self.shown_span:
+            self.shown_span = 0.0
+        times = self.all_times if self.shown_span else self.times
+        coming = [due for slot in times if (due := read(slot) - start) > now - self.slack]
+        if calendar and (calendar.needs_steps or self.shown_span):
+            coming.append(now + calendar.wait())
         due = min(coming, default=inf) if totals == self.settled else now
+        self.shown += due < end
         self.settled = totals
         self.settling_steps = self.settling_steps + 1 if abs(due - now) <= self.slack else 0
         if self.settling_steps > MAX_SETTLING_STEPS:

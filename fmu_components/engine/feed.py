@@ -38,32 +38,46 @@ class Feed:
         self.last_time = -inf
         self.next_time = times[0] - start if len(times) else inf
         """That of the first row that has not been reached."""
+        self.totals: list[Column] = []
+        """A row that changes one of these counts, even if the next has the same time."""
+        self.tied_at = -inf
+        """When the table last stopped at such a row."""
 
     def move_to(self, now: float) -> None:
         """Set each column's value."""
-        if now + self.slack >= self.next_time:
+        if now + self.slack >= self.next_time and now != self.tied_at:
             self._pass_rows(now)
             now = now if now > self.last_time + self.slack else self.last_time
-        else:
+        elif now > self.last_time + self.slack:
             for column in self.linear:
                 column.has_jumped = False
         for column in self.linear:
             if column.slope:
                 column.value = column.cells[self.passed - 1] + column.slope * (now - self.last_time)
 
+    def pass_tie(self, now: float) -> bool:
+        """Go on to the next row of this time, if the table has stopped before one."""
+        if now != self.tied_at:
+            return False
+        self.tied_at = -inf
+        self.move_to(now)
+        return True
+
     def _pass_rows(self, now: float) -> None:
         times, first, row = self.times, self.passed, self.passed
         while self.next_time <= now + self.slack:
             row += 1
             self.last_time, self.next_time = self.next_time, times[row] - self.start if row < len(times) else inf
+            if self.next_time <= now + self.slack and any(c.cells[row - 1] != c.value for c in self.totals):
+                self.tied_at = now
+                break
         self.passed = row
         for column in self.columns.values():
             cell = column.cells[row - 1]
             if column.is_linear:
                 column.has_jumped = cell != (column.cells[first] if first else column.value)
-                column.slope = (
-                    (column.cells[row] - cell) / (self.next_time - self.last_time) if row < len(times) else 0.0
-                )
+                span = self.next_time - self.last_time
+                column.slope = (column.cells[row] - cell) / span if 0 < span < inf else 0.0
             column.value = column.kind(cell)
 
     def look_ahead(self, span: float) -> None:

@@ -77,8 +77,8 @@ class Jumps:
         self.network, self.averaged = network, couplings.averaged
         self.stirred = [(name, each) for name, each in self.allowances.items() if each.is_stirred]
         self.everyone = self.asked = self._audience(frozenset())
-        self.audiences = {frozenset[str](): self.everyone}
-        self.steps = 0
+        self.audiences: dict[frozenset[str], Audience] = {}
+        self.steps, self.resting = 0, list[str]()
         self.earliest = inf
         """The wait for the first jump of all, when it was last asked for."""
 
@@ -111,9 +111,13 @@ class Jumps:
             each.busy_steps = each.busy_steps + 1 if wait <= span * (1 + _AT_THE_END) else 0
         self.steps += 1
         if not self.steps % _REST:
-            self.asked = self.everyone
+            self.rest([])
         elif self.steps % _REST == 1:
-            resting = frozenset(name for name, each in self.stirred if each.busy_steps >= _RESTLESS)
-            if resting not in self.audiences:
-                self.audiences = {resting: self._audience(resting)}
-            self.asked = self.audiences[resting]
+            self.rest([name for name, each in self.stirred if each.busy_steps >= _RESTLESS])
+
+    def rest(self, names: list[str]) -> None:
+        """Ask all components but these."""
+        self.resting, resting = names, frozenset(names)
+        if resting and resting not in self.audiences:
+            self.audiences = {resting: self._audience(resting)}
+        self.asked = self.audiences[resting] if resting else self.everyone

@@ -76,9 +76,11 @@ class Adaptive:
             if not (component.model.can_roll_back and component.model.can_vary_step):
                 lacking = name or component.model.name
                 raise InputError(f"the adaptive master needs rollback and variable steps, which {lacking} lacks")
-            require_sound_rollback(network, name)
+            if name not in network.on_calendar:  # those wait for the verdict
+                require_sound_rollback(network, name)
         averaged = set(couplings.averaged)
         held = [s for t, s in network.sources.items() if t not in averaged and network.variable(s).type == "Real"]
+        held = [source for source in held if source.component not in network.on_calendar]
         # A component whose step decides nothing waits for the verdict, and so need not copy its history each time.
         means = [network.sources[target] for target in averaged]
         tried = {port.component for port in held}

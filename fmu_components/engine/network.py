@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..core.clock import Clock
-from ..core.component import Component, Slot, Step
+from ..core.component import Component, Slot, Stations, Step
 from ..core.errors import InputError, SimulationError, explain
 from ..core.variables import Value, Variable
 from .feed import Feed
@@ -25,12 +25,25 @@ class Stage(NamedTuple):
 
 
 class Network:
-    """`sources` has the output for each connected input. All components follow `clock`."""
+    """`sources` has the output for each connected input. All components follow `clock`.
+
+    `outside` are the inputs that someone else may set between steps.
+    """
 
     def __init__(
-        self, components: Mapping[str, Component], sources: Mapping[Port, Port], feed: Feed, start: float
+        self,
+        components: Mapping[str, Component],
+        sources: Mapping[Port, Port],
+        feed: Feed,
+        start: float,
+        stations: Stations | None = None,
+        outside: Collection[Port] = (),
     ) -> None:
         self.components, self.sources, self.feed = components, sources, feed
+        self.stations, self.outside = stations, outside
+        self.on_calendar = frozenset(stations.names if stations else ())
+        self.driven = [*sources, *feed.columns, *outside]
+        """All inputs that may change."""
         self.clock = Clock(start)
         self.time = start
         """The time at which the step under way began."""

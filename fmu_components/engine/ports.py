@@ -13,6 +13,14 @@ class Port(NamedTuple):
         return qualified(*self)
 
 
+class Link(NamedTuple):
+    """Entities move from a block's exit, counted from 0, to another block."""
+
+    source: str
+    exit: int
+    target: str
+
+
 def qualified(component: str, variable: str) -> str:
     """The name that users know. A system's only component may have no name, and then its variables go by theirs."""
     return f"{component}.{variable}" if component else variable

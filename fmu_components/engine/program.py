@@ -38,7 +38,8 @@ class Program:
         self._cut: set[Port] = set()
         self.stages = [Stage([network.wire((network.feed.columns[p], "mean"), p) for p in couplings.averaged_columns])]
         self.last_stages: list[Stage] = []
-        self.bare_steps = [Stage([], network.stepper(name), name) for name in network.components]
+        stepped = [name for name in network.components if name not in network.on_calendar]
+        self.bare_steps = [Stage([], network.stepper(name), name) for name in stepped]
         """All that is needed while no input changes."""
 
         means, newest = (_edges(network, targets) for targets in (couplings.averaged, fresh))
@@ -54,13 +55,15 @@ class Program:
         self.stages = _merged(self.stages)
 
         # An outflow under a drifting delay is its mean over the coming step, so it has to be told of that as well.
-        driven = (*network.sources, *network.feed.columns) if couplings.conserve else ()
+        driven = network.driven if couplings.conserve else ()
         self._foreseeing.update(port.component for port in driven if network.variable(port).coupling.changes)
         self._coming = SimpleNamespace(span=0.0)
         told = ((name, network.components[name].model.roles.get(Role.LOOK_AHEAD)) for name in sorted(self._foreseeing))
         self._telling = _merged([Stage([network.wire((self._coming, "span"), Port(n, v)) for n, v in told if v])])
 
     def _add(self, name: str) -> None:
+        if name in self.network.on_calendar:  # those step last, and all at once
+            return
         network, before, after = self.network, list(self._newest.get(name, ())), []
         for handover in self.handovers[name]:
             targets = [target for target in handover.targets if target not in self._cut]

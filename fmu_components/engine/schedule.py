@@ -5,6 +5,7 @@ from math import inf
 
 from ..core.clock import NEGLIGIBLE, ROUND_OFF
 from ..core.errors import InputError
+from .calendar import CalendarRunner
 from .couplings import Couplings
 from .events import Events
 from .jumps import Jumps
@@ -41,19 +42,26 @@ class Grid:
 class Schedule:
     """Its times count from the start of the run, so that a large start time costs no digits."""
 
-    def __init__(self, couplings: Couplings, stop_time: float, step_size: float, output_interval: float | None) -> None:
+    def __init__(
+        self,
+        couplings: Couplings,
+        calendar: CalendarRunner | None,
+        stop_time: float,
+        step_size: float,
+        output_interval: float | None,
+    ) -> None:
         network = couplings.network
         self.start, self.feed = network.clock.start, network.feed
-        self.length, self.step_size = stop_time - self.start, step_size
-        self.slack = resolution(self.start, stop_time) + 1e-12 * step_size
+        self.step_size = step_size
+        self.end_at(stop_time - self.start)
         self.tiny = _TINY * min(step_size, 1.0)
         self.steps, self.outputs = Grid(step_size), Grid(output_interval)
         self.regular, self.regular_steps = 0.0, 0
         """The next end of a step that no component has asked for, and how many such steps have begun."""
         self.has_output_interval = bool(output_interval)
         self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
-        self.events = Events(network, self.slack)
-        self.has_jumps, self.has_events = bool(self.jumps.allowances), bool(self.events.times)
+        self.events = Events(couplings, calendar, self.slack, 0.0 if output_interval else self.length)
+        self.has_jumps, self.has_events = bool(self.jumps.allowances), self.events.may_come
         for name, component in network.components.items():
             if not component.model.can_vary_step:
                 self._keep_steps_equal(name or component.model.name, output_interval)
@@ -62,6 +70,11 @@ class Schedule:
         self.can_be_calm = couplings.is_predictable and all(c.model.can_vary_step for c in network.components.values())
         self.next_change = self.calm_until = 0.0
         """In steps that end before this time, all inputs stay as they are."""
+
+    def end_at(self, length: float) -> None:
+        """Set how far the steps go."""
+        self.length = length
+        self.slack = self.feed.slack = resolution(self.start, self.start + length) + 1e-12 * self.step_size
 
     def _keep_steps_equal(self, name: str, output_interval: float | None) -> None:
         self.has_jumps = self.has_events = False
@@ -76,10 +89,10 @@ class Schedule:
         slack, steps = self.slack, self.steps
         if now == self.regular:
             self.regular_steps += 1
-        if steps.next <= now:
+        if steps.next <= now + slack:
             steps.move_on()
         end = steps.next if steps.next < self.length - slack else self.length
-        if self.feed.next_time < end - slack:
+        if now + slack < self.feed.next_time < end - slack:
             end = self.feed.next_time
         if self.has_output_interval:
             self.is_result = self.outputs.next <= now + slack
@@ -90,11 +103,17 @@ class Schedule:
         self.regular = end
         return end
 
+    def before_row(self, now: float, end: float) -> float:
+        """The same, if the table has moved on since."""
+        if now + self.slack < self.feed.next_time < end - self.slack:
+            self.regular = end = self.feed.next_time
+        return end
+
     def asked_end(self, now: float, end: float) -> float:
         """The same after hearing the components, whose inputs must have their present values."""
         first = self.feed.next_time
         if self.has_events:
-            first = min(first, due := self.events.next_time(now))
+            first = min(first, due := self.events.next_time(now, end))
             end = self._ending_at(due, now, end)
             if not self.has_output_interval:
                 self.is_result = self.events.settling_steps < 2  # the steps within a handover are no results

@@ -1,8 +1,13 @@
 """Random draws for expressions. They check their arguments, some of which would make `random` loop forever."""
 
+from bisect import bisect
 from collections.abc import Callable
+from itertools import accumulate
 from math import inf, log
 from random import Random
+
+MAX_TRIES = 100_000
+"""How often a truncated value is drawn before its range counts as out of reach."""
 
 
 def distributions(stream: Random) -> dict[str, Callable[..., float]]:
@@ -48,4 +53,24 @@ def distributions(stream: Random) -> dict[str, Callable[..., float]]:
             raise ValueError(f"weibull({shape}, {scale}) needs a shape and a scale above 0")
         return stream.weibullvariate(scale, shape)
 
-    return {f.__name__: f for f in (uniform, exponential, triangular, normal, lognormal, gamma, erlang, weibull)}
+    def discrete(*pairs: float) -> float:
+        values, weights = pairs[::2], pairs[1::2]
+        *bounds, total = accumulate(weights)
+        if not (min(weights) >= 0 and 0 < total < inf):
+            raise ValueError(f"discrete{pairs} needs a weight from 0 after each value, and one above 0")
+        return values[bisect(bounds, random() * total)]
+
+    def empirical(*observations: float) -> float:
+        ordered = sorted(observations)
+        index, part = divmod(random() * (len(ordered) - 1), 1)
+        low, high = ordered[int(index) : int(index) + 2]
+        return low + part * (high - low)
+
+    def truncated(draw: Callable[[], float], min: float, max: float) -> float:
+        for _ in range(MAX_TRIES):
+            if min <= (value := draw()) <= max:
+                return value
+        raise ValueError(f"truncated found no value from {min} to {max} in {MAX_TRIES} draws")
+
+    continuous = (uniform, exponential, triangular, normal, lognormal, gamma, erlang, weibull)
+    return {draw.__name__: draw for draw in (*continuous, discrete, empirical, truncated)}

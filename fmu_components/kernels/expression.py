@@ -25,7 +25,11 @@ _MATH: dict[str, tuple[Callable[..., Any], range]] = {
     **{function.__name__: (function, range(1, 2)) for function in (abs, round)},
     **{function.__name__: (function, range(2, MAX_LENGTH)) for function in (min, max)},
 }
-_DRAWS = {name: draw.__code__.co_argcount for name, draw in distributions(Random(0)).items()}
+_DRAWS = {
+    **{name: range(n := draw.__code__.co_argcount, n + 1) for name, draw in distributions(Random(0)).items()},
+    "discrete": range(2, MAX_LENGTH, 2),
+    "empirical": range(2, MAX_LENGTH),
+}
 _SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
     **{ast.UAdd: "+", ast.USub: "-", ast.Not: "not", ast.And: "and", ast.Or: "or"},
@@ -37,6 +41,8 @@ def evaluate(entity=()):
         value = float({code})
     except (ArithmeticError, ValueError) as error:
         refuse(error)
+    except TypeError:
+        refuse_gap(entity)
     if not lowest <= value < infinity:
         refuse(f"the result is {{value}}")
     return value
@@ -91,19 +97,23 @@ class Expression:
         *,
         is_time: bool,
     ) -> Callable[..., float]:
-        """A function of an entity, which is a sequence of the values of `attributes`."""
+        """A function of an entity, which is a sequence of the values of `attributes`, with None for any it lacks."""
 
         def refuse(cause: object) -> NoReturn:
             needed = "finite and not negative" if is_time else "finite"
             raise InputError(f"{label} = {self.text!r}: {cause}. Make it give a number that is {needed}") from None
 
+        def refuse_gap(entity: Sequence[float | None]) -> NoReturn:
+            lacking = next(name for name in self.attributes if entity[attributes.index(name)] is None)
+            raise InputError(f"{label} = {self.text!r}: an entity has no {lacking}. Give its source entity.{lacking}")
+
         self.require(list(names), attributes)
         fields = {f"n_{name}": f"n_{name}()" if callable(names[name]) else f"n_{name}" for name in self.names}
-        fields.update({f"a_{name}": f"entity[{attributes.index(name)}]" for name in self.attributes})
+        fields.update({f"a_{name}": f"+entity[{attributes.index(name)}]" for name in self.attributes})
         scope = _scope()
         scope.update(distributions(stream), **{f"n_{name}": value for name, value in names.items()})
         scope.update(refuse=refuse, lowest=0.0 if is_time else -float_info.max, infinity=math.inf, float=float)
-        scope.update(ArithmeticError=ArithmeticError, ValueError=ValueError)
+        scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
         exec(_FUNCTION.format(code=self._template.format_map(fields)), scope)
         evaluate: Callable[..., float] = scope["evaluate"]
         return evaluate
@@ -154,7 +164,7 @@ class Expression:
                 return f"{write(node.body)} if {write(node.test)} else {write(node.orelse)}"
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 self._check_call(name, node)
-                return f"{name}({', '.join(map(write, node.args))})"
+                return f"{name}({'lambda: ' * (name == 'truncated')}{', '.join(map(write, node.args))})"
         raise self._refusal("this is not allowed. Use numbers, names, entity.attribute, operators and functions", node)
 
     def _compared(self, side: ast.expr, sides: list[ast.expr]) -> str:
@@ -172,13 +182,14 @@ class Expression:
         if name in _DRAWS:
             self._varying_parts += 1
             self.draws = True
-            counts = range(_DRAWS[name], _DRAWS[name] + 1)
+            counts = _DRAWS[name]
         elif name in _MATH:
             counts = _MATH[name][1]
         else:
             raise self._refusal(str(unknown("function", name, [*_DRAWS, *_MATH])), node.func)
         if len(node.args) not in counts:
-            raise self._refusal(f"{name} takes {counts[0]}{' or more' * (len(counts) > 1)} arguments", node)
+            wanted = "pairs of" if counts.step == 2 else f"{counts[0]}{' or more' * (len(counts) > 1)}"
+            raise self._refusal(f"{name} takes {wanted} arguments", node)
 
     def _refusal(self, reason: str, node: Any) -> InputError:
         return self._marked(reason, node.col_offset, node.end_col_offset - node.col_offset)

@@ -17,35 +17,20 @@ from ..fmi import modelica
 from ..fmi.description import describe
 from ..slave.component import SlaveComponent
 from . import documentation, locate, runtime
-from .archives import write_file, zipped
+from .archives import write_file
 from .bundle import Bundle, bundle_for, digest
 from .own_code import Files, own_bytecode, own_sources
 from .plugin_files import import_file
-from .registry import BlockSource, find_block, make_component
+from .registry import make_component
 
 _HERE = Path(__file__).parent
 _LAUNCHERS = {"linux64": ".so", "win64": ".dll"}
 _PLATFORM = {"linux": "linux64", "win32": "win64"}.get(sys.platform)
 
 
-def build(
-    block: BlockSource,
-    output: str | Path = ".",
-    *,
-    name: str | None = None,
-    values: Mapping[str, Any] | None = None,
-    standalone: bool = False,
-    include: Iterable[str | Path] = (),
-) -> Path:
-    """Write `output/name.fmu`, with `values` as its start values and settings, and return its path.
-
-    A standalone FMU carries this Python, and needs none on a machine of the same platform. `include` names files and
-    folders that the block reads but whose names are not written out in its code.
-    """
-    name, files = fmu_files(find_block(block), name, values or {}, standalone=standalone, include=include)
-    path = Path(output, f"{name}.fmu")
-    write_file(path, zipped(files))
-    return path
+def as_identifier(text: str) -> str:
+    """A name that an FMU may have."""
+    return re.sub(r"\W|^(?=\d)", "_", text, flags=re.ASCII)
 
 
 def fmu_files(
@@ -55,12 +40,13 @@ def fmu_files(
     *,
     standalone: bool = False,
     include: Iterable[str | Path] = (),
+    bundle: Bundle | None = None,
 ) -> tuple[str, Files]:
     """An FMU's name, which by default is the slave's `modelName`, and its contents."""
-    bundle = bundle_for(slave, map(Path, include))
+    bundle = bundle or bundle_for(slave, map(Path, include))
     with _unpacked(slave, bundle) as folder:
         component = make_component(slave, values, resources=folder)
-        name = re.sub(r"\W|^(?=\d)", "_", str(component.slave.modelName), flags=re.ASCII) if name is None else name
+        name = as_identifier(str(component.slave.modelName)) if name is None else name
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", name):
             raise InputError(f"the name {name!r} must be letters, digits and _, and not start with a digit")
         _check_for_modelica(component)

@@ -39,6 +39,15 @@ class Bundle:
     """The modules of the standard library that it imports."""
     imports_pythonfmu: bool = False
 
+    def merge(self, other: "Bundle") -> None:
+        """Take in what another slave needs."""
+        for path, data in other.files.items():
+            if self.files.setdefault(path, data) != data:
+                raise InputError(f"two plugins have different files that are both {path}. Rename one")
+        for kind in ("packages", "needs", "missing", "standard"):
+            getattr(self, kind).update(getattr(other, kind))
+        self.imports_pythonfmu |= other.imports_pythonfmu
+
     def licences(self) -> Files:
         """Those of all the packages in the FMU."""
         found = {}

@@ -13,7 +13,7 @@ from ..core.errors import InputError
 Files = dict[str, bytes]
 
 _PACKAGE = Path(__file__).parent.parent
-_LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
+_LAYERS = ("core", "kernels", "slave", "blocks", "engine", "packed", "fmi")
 
 _LATE_JSON = "__import__('json')"
 _PATCHES = {

@@ -50,12 +50,19 @@ class Report:
     def between_steps(self, network: Network) -> None:
         if self.animated_until is None:
             for name, moves in self.moves.items():
-                if name not in self.journals:
-                    self.journals[name] = network.slot(name, "journal")
-                if (journal := read(self.journals[name])) != "[]":
-                    moves.extend(chain.from_iterable(json.loads(journal)))
-                    if sum(map(len, self.moves.values())) > MAX_MOVES * _MOVE_FIELDS:
-                        self.animated_until = network.time
+                if journal := self._journal(network, name):
+                    moves.frombytes(np.fromiter(chain.from_iterable(journal), float).tobytes())
+            if sum(map(len, self.moves.values())) > MAX_MOVES * _MOVE_FIELDS:
+                self.animated_until = network.time
+                for name in network.on_calendar.intersection(self.moves):
+                    self.plan.members.blocks[name].slave.view.close_journal()
+
+    def _journal(self, network: Network, name: str) -> Any:
+        if name in network.on_calendar:
+            return self.plan.members.blocks[name].slave.station.scene.journal
+        if name not in self.journals:
+            self.journals[name] = network.slot(name, "journal")
+        return json.loads(read(self.journals[name]))
 
     def write(self, path: Path, title: str, problem: str = "") -> None:
         plan, rows = self.plan, self.envelope.rows()
@@ -64,7 +71,7 @@ class Report:
             "start": plan.start_time,
             "end": self.animated_until or self.tally.last[0],
             "time": _packed(rows[:, 0]),
-            "panels": [[{"name": str(plan.columns[c - 1]), "values": _packed(rows[:, c])} for c in g] for g in groups],
+            "panels": [[{"name": plan.names[c - 1], "values": _packed(rows[:, c])} for c in g] for g in groups],
             "stages": [self._stage(name, moves) for name, moves in self.moves.items()],
         }
         page = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True).get_template("page.html")
@@ -73,7 +80,7 @@ class Report:
             problem=problem,
             plan=plan,
             wiring=wiring(plan),
-            statistics=zip(map(str, plan.columns), self.tally.table()),
+            statistics=zip(plan.names, self.tally.table()),
             is_thinned=self.envelope.is_thinned,
             animated_until=self.animated_until,
             data=data,

@@ -15,6 +15,8 @@ def wiring(plan: Plan) -> dict[str, Any]:
     bundles: dict[tuple[str, str], list[str]] = {}
     for target, source in plan.sources.items():
         bundles.setdefault((source.component, target.component), []).append(f"{source} → {target}")
+    for start, _, end in plan.links:
+        bundles.setdefault((start, end), []).append(f"{start} ⇒ {end}")
     arrows = []
     for (start, end), labels in bundles.items():
         (x0, y0), (x1, y1) = corners[start], corners[end]

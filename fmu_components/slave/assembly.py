@@ -1,7 +1,8 @@
 """A block as it is put together from its declarations."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import pythonfmu
@@ -38,6 +39,8 @@ class Assembly:
         self.held: dict[str, Held] = {}
         self.warned: set[str] = set()  # not in the state, or each rollback would repeat a warning
         self.is_started = self.is_running = False
+        self.twin_number: Callable[[int], int] = lambda seed: 0
+        """For a seed, what tells this block from the others of its kind that have it too."""
 
     def declare_all(self, values: Mapping[str, Any]) -> None:
         """Give the block its parts and variables, with `values` as their start values and settings."""
@@ -52,8 +55,8 @@ class Assembly:
             setattr(block, attribute, part)
             for name, variable in {**part.declared, **declaration.replaced}.items():
                 self._declare(part, variable, name, values)
-        for holder in (*self.parts.values(), block):
-            for variable in list(holder.extra_variables(values)):
+        for method, holder in product(("early_variables", "extra_variables"), (*self.parts.values(), block)):
+            for variable in list(getattr(holder, method)(values)):
                 self._declare(holder, variable, variable.attribute or variable.name, values)
 
     def _declare(self, holder: object, variable: Any, attribute: str, values: Mapping[str, Any]) -> None:

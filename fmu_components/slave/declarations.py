@@ -31,10 +31,11 @@ def Input(
     min: float = -inf,
     max: float = inf,
     unless: str = "",
+    role: str = "",
     coupling: Coupling = _PLAIN,
 ) -> T:
     """A value that holds from one communication point to the next. `unless` names a Boolean that switches it off."""
-    details = {"name": name, "unit": unit, "min": min, "max": max, "unless": unless, "coupling": coupling}
+    details = {"name": name, "unit": unit, "min": min, "max": max, "unless": unless, "role": role, "coupling": coupling}
     return _declare("input", start, description, **details)
 
 

@@ -17,6 +17,7 @@ from ..kernels.material.stages import Stages
 from ..kernels.signals.pipe import Pipe
 from ..kernels.signals.recording import Recording
 from ..kernels.total import Total
+from .format_1_entities import entity_part
 from .life_cycle import INITIALIZING, INSTANTIATED
 from .state import CLOCK, OWN_CLOCK, SLAVE, State, StateKeeper
 from .state_bytes import attributes_in_code
@@ -170,10 +171,8 @@ def _part(tag: str, old: Attributes, values: Attributes, clock: Clock) -> Attrib
     if tag == "recorded signal":
         last = {"last_input": values["u"], "last_delay": delay}
         return {"recording": old.pop("recording"), "earliest": old.pop("newest", -inf), **last}
-    if tag == "entity exit":
-        for derived in ("records", "path_length", "attribute_inputs"):
-            old.pop(derived, None)
-        old["departed_at"] = -1.0
+    if (attributes := entity_part(tag, old, values)) is not None:
+        return attributes
     return {attribute: old.pop(attribute) for attribute in (CLASSES[tag].saved_fields or {}).values()}
 
 

@@ -37,6 +37,10 @@ class Declaring(Stateful, tag="declaring", fields=""):
         for base in reversed(cls.__mro__):
             cls.declared.update(vars(base).get("_own_declarations", {}))
 
+    def early_variables(self, values: Mapping[str, Any]) -> Iterable[Any]:
+        """Like `extra_variables`, but before those of any part."""
+        return ()
+
     def extra_variables(self, values: Mapping[str, Any]) -> Iterable[Any]:
         """Named declarations that depend on the values given at build time."""
         return ()

@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 from ..packaging.archives import write_file, zipped
 from ..packaging.builder import fmu_files
 from ..packaging.bundle import digest
+from ..packaging.own_code import Files
 from ..packaging.registry import find_block, make_component
 
 
@@ -39,12 +40,12 @@ class BlockBuilder:
             )
         key = (block, *sorted(baked.items()))
         if key not in self.built:
-            self.built[key] = _cached(block, baked)
+            self.built[key] = cached(*fmu_files(block, None, baked))
         return {"fmu": self.built[key], "parameters": rest}
 
 
-def _cached(block: type, values: Mapping[str, Any]) -> Path:
-    name, files = fmu_files(block, None, values)
+def cached(name: str, files: Files) -> Path:
+    """An FMU with these contents."""
     folder = Path(os.environ.get("FMU_COMPONENTS_CACHE") or user_cache_path("fmu-components"))
     path = folder.resolve() / f"{name}-{digest(files)}.fmu"
     if not path.is_file():

@@ -12,9 +12,11 @@ from pythonfmu.enums import Fmi2Status
 from ..core.component import Component
 from ..core.errors import InputError, at
 from ..core.model import Model
-from ..core.variables import Value
+from ..core.variables import Value, Variable
+from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..slave.component import SlaveComponent
+from .arrival_logs import with_log_read
 from .system import System
 
 if TYPE_CHECKING:
@@ -31,23 +33,52 @@ class Members:
         self.values: dict[str, dict[str, Value]] = {}
         """The values that each component is still to be given."""
         self.blocks: dict[str, SlaveComponent] = {}
+        self.made_from: dict[str, tuple[type, dict[str, Any]]] = {}
+        """Each block's class and parameters."""
         self.fmus: dict[str, Fmu] = {}
         self._cleanup = cleanup.enter_context(ExitStack())
         self._classes: dict[object, type] = {}
         self._unpacked: dict[Path, Fmu] = {}
+        texts = [value for spec in system.components.values() for value in spec["parameters"].values()]
         for name, spec in system.components.items():
             with at(name and f"components.{name}"):
                 if "fmu" in spec:
                     self._add_fmu(name, Path(spec["fmu"]).resolve(), spec["parameters"])
                 else:
-                    self._add_block(name, spec["block"], spec["parameters"])
+                    self.add_block(name, spec["block"], with_log_read(spec["parameters"], texts))
 
-    def _add_block(self, name: str, source: Any, parameters: Mapping[str, Any]) -> None:
+    def add_block(self, name: str, source: Any, parameters: Mapping[str, Any]) -> None:
+        """Make a block, in place of any of that name."""
         if source not in self._classes:
             self._classes[source] = find_block(source)
         slave = self._classes[source]
         self.blocks[name] = make_component(slave, parameters, name=name, messages=_Relay(name or slave.__name__))
         self.models[name], self.values[name] = self.blocks[name].model, {}
+        self.made_from[name] = (slave, dict(parameters))
+
+    def rebuild(self, name: str, settings: Mapping[str, Any]) -> None:
+        """Make a block again, with more values."""
+        (slave, parameters), values = self.made_from[name], self.values[name]
+        with at(name and f"components.{name}"):
+            self.add_block(name, slave, {**parameters, **settings})
+        self.values[name] = values
+
+    def variable(self, port: Port) -> Variable:
+        """What is known of a port."""
+        return self.models[port.component].variable(port.variable)
+
+    def value(self, port: Port) -> Value:
+        """What a parameter or an input starts as."""
+        return self.values[port.component].get(port.variable, self.variable(port).start)
+
+    def is_given(self, port: Port) -> bool:
+        """Whether the user has given it a value."""
+        name = port.component
+        return port.variable in (self.made_from[name][1] if name in self.blocks else self.values[name])
+
+    def is_station(self, name: str) -> bool:
+        """Whether a component is an entity block in this process."""
+        return name in self.blocks and hasattr(self.blocks[name].slave, "take_arrivals")
 
     def _add_fmu(self, name: str, path: Path, parameters: Mapping[str, Any]) -> None:
         from .fmus.description import Fmu  # FMPy takes longer to import than many runs take

@@ -16,7 +16,7 @@ _DTYPES = {"Real": np.float64, "Integer": np.int64, "Boolean": np.bool_}
 
 
 def row_type(plan: Plan) -> np.dtype[Any]:
-    return np.dtype([("time", np.float64), *((str(p), _DTYPES[plan.variable(p).type]) for p in plan.columns)])
+    return np.dtype([("time", np.float64), *zip(plan.names, (_DTYPES[plan.variable(p).type] for p in plan.columns))])
 
 
 def structured(rows: Rows, dtype: np.dtype[Any]) -> NDArray[Any]:

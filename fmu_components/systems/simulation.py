@@ -2,8 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,45 +13,56 @@ from numpy.typing import NDArray
 
 from ..core.errors import SimulationError
 from ..engine.network import Network
+from ..engine.simulation import Watcher
 from .plan import Plan
 from .results import Observer, Rows, row_type, structured
 from .system import System
 from .system_file import load
 
 
-def simulate(system: System | str | Path, values: dict[str, Any] | None = None, **settings: Any) -> NDArray[Any]:
+def simulate(
+    system: System | str | Path,
+    values: dict[str, Any] | None = None,
+    *,
+    entity_log: str | Path | None = None,
+    **settings: Any,
+) -> NDArray[Any]:
     """Run a system, or what `load` reads, and return a structured array with `time` and `component.variable`.
 
-    `values` change parameters, and `settings` any field of the system.
+    `values` change parameters, and `settings` any field of the system. `entity_log` names a CSV file to write.
     """
     system = replace(load(system), **settings).with_values(values or {})
     with Plan(system) as plan:
         chunks: list[Rows] = [np.empty((0, 1 + len(plan.columns)))]
         try:
-            run(plan, [chunks.append])
+            run(plan, [chunks.append], entity_log=entity_log)
         except SimulationError as error:
             error.result = structured(np.concatenate(chunks), row_type(plan))
             raise
         return structured(np.concatenate(chunks), row_type(plan))
 
 
-def run(plan: Plan, observers: Sequence[Observer], between_steps: Callable[[Network], object] | None = None) -> None:
+def run(
+    plan: Plan, observers: Sequence[Observer], watchers: Sequence[Watcher] = (), entity_log: str | Path | None = None
+) -> None:
     """The observers get every row up to the end, a failure or an interruption."""
-    simulation = plan.start()
-    network = simulation.network
 
     def observe(values: Any) -> None:
         for observer in observers:
             observer(np.frombuffer(values).reshape(-1, 1 + len(plan.columns)))
 
-    def pause() -> None:
-        if between_steps:
-            between_steps(network)
+    def pause(network: Network) -> None:
         if interrupts:
             raise KeyboardInterrupt(f"interrupted at time {network.time:.12g}")
 
-    with _deferred_interrupts() as interrupts:
-        simulation.run(plan.columns, observe, pause)
+    simulation = plan.start()
+    with ExitStack() as cleanup:
+        if entity_log:
+            from .entity_log import EntityLog
+
+            watchers = [*watchers, cleanup.enter_context(EntityLog(plan, Path(entity_log)))]
+        interrupts = cleanup.enter_context(_deferred_interrupts())
+        simulation.run(plan.columns, observe, [*watchers, pause])
 
 
 @contextmanager

@@ -14,8 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, SimulationError, at
-from ..packaging.registry import is_built_in
-from .cache import BlockBuilder
+from ..packaging.archives import write_file
+from ..packaging.bundle import bundle_for, digest
+from ..packaging.registry import find_block, is_built_in
+from .arrival_logs import LOG, is_file_name
 from .plan import Plan
 from .results import LastRow
 from .simulation import run
@@ -25,6 +27,8 @@ from .system_file import load
 MAX_RUNS = 1_000_000
 _BATCH = 512
 """Each job carries its FMUs, so only so many are handed out at once."""
+
+_PLUGIN = "the_plugin.py"
 
 Outcome = dict[str, float] | str
 """The last row of a run, or why it failed."""
@@ -98,7 +102,7 @@ def sweep(
 
 class _Packer:
     def __init__(self) -> None:
-        self.builder = BlockBuilder()
+        self.plugin = cache(self._plugin)
         self.numbers: dict[Path, int] = {}
         self.read = cache(Path.read_bytes)
 
@@ -107,15 +111,27 @@ class _Packer:
         job = Job(replace(system.with_values(point), seed=seed))
         try:
             for name, spec in job.system.components.items():
-                if not is_built_in(spec.get("block")):  # every worker has those
+                if "fmu" in spec:
+                    spec["fmu"] = self._enclose(job, Path(spec["fmu"]).resolve())
+                elif not is_built_in(spec["block"]):  # every worker has those
                     with at(name and f"components.{name}"):
-                        built = self.builder.as_fmu(spec)
-                    job.system.components[name] = {**built, "fmu": self._enclose(job, Path(built["fmu"]).resolve())}
+                        spec["block"], files = self.plugin(spec["block"])
+                    job.files.update(files)
+                if is_file_name(log := spec["parameters"].get(LOG)):
+                    spec["parameters"][LOG] = self._enclose(job, Path(log))
             if isinstance(system.input, str | Path):
                 job.system.input = self._enclose(job, Path(system.input))
         except (InputError, OSError) as error:
             return str(error)
         return job
+
+    def _plugin(self, source: Any) -> tuple[str, dict[str, bytes]]:
+        """A plugin's code, as it would go into an FMU, with a file that names its class."""
+        slave = find_block(source)
+        bundle = bundle_for(slave)
+        files = {**bundle.files, _PLUGIN: f"from {bundle.module} import {slave.__name__}\n".encode()}
+        folder = digest(files)
+        return f"{folder}/{_PLUGIN}", {f"{folder}/{path}": data for path, data in files.items()}
 
     def _enclose(self, job: Job, path: Path) -> str:
         name = f"{self.numbers.setdefault(path, len(self.numbers))}-{path.name}"
@@ -128,11 +144,15 @@ def _work(job: Job | str) -> Outcome:
         return job
     with TemporaryDirectory(prefix="fmu-components-") as folder:
         for name, data in job.files.items():
-            Path(folder, name).write_bytes(data)
+            write_file(Path(folder, name), data)
         system = replace(job.system)
         for spec in system.components.values():
             if "fmu" in spec:
                 spec["fmu"] = Path(folder, spec["fmu"])
+            elif spec["block"].endswith(_PLUGIN):
+                spec["block"] = Path(folder, spec["block"])
+            if is_file_name(log := spec["parameters"].get(LOG)):
+                spec["parameters"][LOG] = Path(folder, log)
         if isinstance(system.input, str):
             system.input = Path(folder, system.input)
         last = LastRow()
@@ -141,7 +161,7 @@ def _work(job: Job | str) -> Outcome:
                 run(plan, [last])
         except (InputError, SimulationError) as error:
             return str(error)
-    return dict(zip(map(str, plan.columns), last.row[1:].tolist()))
+    return dict(zip(plan.names, last.row[1:].tolist()))
 
 
 _DIED = "the worker process died"

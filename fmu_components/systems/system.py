@@ -7,12 +7,15 @@ from os import PathLike
 from typing import Any
 
 from ..core.errors import InputError, at, unknown
+from ..core.variables import Variable
 from ..engine.masters import MASTERS
 
 MAX_COMPONENTS = 10_000
 
 SINGLE = ""
 """The name of the component in a system made of one block or FMU. Its variables go by their bare names."""
+
+_POOL = Variable("parameter", 0, "The number of servers.", min=0)
 
 
 @dataclass
@@ -34,6 +37,10 @@ class System:
     record: Sequence[str] | None = None
     seed: int | None = None
     output_interval: float | None = None
+    pools: dict[str, int] = field(default_factory=dict)
+    warm_up: float | None = None
+    ports: dict[str, str | list[str]] = field(default_factory=dict)
+    """The system's own inputs, outputs and parameters, each with the variables that it stands for."""
 
     def __post_init__(self) -> None:
         _require(isinstance(self.components, dict) and self.components, "components", "give at least one component")
@@ -45,10 +52,12 @@ class System:
             _require(
                 isinstance(texts, list | tuple) and all(isinstance(t, str) for t in texts), key, "use a list of texts"
             )
-        for key in ("start_time", "stop_time", "step_size", "tolerance", "output_interval"):
+        for key in ("start_time", "stop_time", "step_size", "tolerance", "output_interval", "warm_up"):
             value = getattr(self, key)
             _require(value is None or _is_number(value), f"{key} = {value!r}", "use a finite number")
-            _require(value is None or value > 0 or key.endswith("time"), f"{key} = {value!r}", "use a number above 0")
+            _require(
+                value is None or value > 0 or key.endswith(("time", "up")), f"{key} = {value!r}", "use a number above 0"
+            )
         for key in ("conserve", "interpolate"):
             _require(isinstance(getattr(self, key), bool), f"{key} = {getattr(self, key)!r}", "use true or false")
         _require(self.seed is None or isinstance(self.seed, int), f"seed = {self.seed!r}", "use a whole number")
@@ -56,9 +65,26 @@ class System:
         self.initial = _flattened(self.initial)
         for name, value in self.initial.items():
             _require(_is_number(value), f"initial: {name} = {value!r}", "use a finite number")
+        for key in ("pools", "ports"):
+            _require(isinstance(getattr(self, key), dict), key, "use a table of names")
+        self.pools = {name: _POOL._replace(name=f"pools.{name}").accept(size) for name, size in self.pools.items()}  # type: ignore[misc]
+        self.ports = _flattened(self.ports)
+        for name in self.ports:
+            names = self.behind(name)
+            _require(names and all(isinstance(each, str) for each in names), f"ports.{name}", "name a variable")
         self.master = str(self.master).lower().replace("_", "-")
         if self.master not in MASTERS:
             raise unknown("master", self.master, MASTERS)
+
+    def behind(self, name: str) -> list[str]:
+        """The variables that a port stands for. Any other name stands for itself."""
+        meant = self.ports.get(name, name)
+        return list(meant) if isinstance(meant, list | tuple) else [meant]
+
+    def pool_in(self, name: str) -> str:
+        """The pool that a name such as `pools.tellers` means, if any."""
+        pool = name.removeprefix("pools.")
+        return pool if pool != name and pool in self.pools else ""
 
     def split(self, name: str) -> tuple[str, str]:
         """The component and the variable in `component.variable`. Both may have dots of their own."""
@@ -74,12 +100,16 @@ class System:
         raise unknown("component", component, self.components)
 
     def with_values(self, values: Mapping[str, Any]) -> "System":
-        """A copy with other parameters, given as `component.variable`."""
+        """A copy with other parameters, each given as `component.variable`, as a port or as `pools.name`."""
         changed = replace(self)
         for name, value in values.items():
-            component, variable = self.split(name)
-            changed.components[component]["parameters"][variable] = value
-        return changed
+            for meant in self.behind(name):
+                if pool := self.pool_in(meant):
+                    changed.pools[pool] = value
+                else:
+                    component, variable = self.split(meant)
+                    changed.components[component]["parameters"][variable] = value
+        return replace(changed)
 
 
 def _checked_component(name: str, spec: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 import tomli
 
 from ..core.errors import InputError, at, unknown
+from .arrival_logs import LOG, is_file_name
 from .ssp.reader import read_ssp
 from .system import SINGLE, System
 from .text import read_text
@@ -50,6 +51,8 @@ def parse_system(text: str, folder: Path) -> System:
             spec["fmu"] = _beside(folder, spec["fmu"])
         elif ".py" in spec["block"]:
             spec["block"] = str(_beside(folder, spec["block"]))
+        if is_file_name(log := spec["parameters"].get(LOG)):
+            spec["parameters"][LOG] = _beside(folder, log)
     if system.input is not None:
         system.input = _beside(folder, str(system.input))
     return system

@@ -1,67 +1,78 @@
-"""The leaving side, which all entity blocks have."""
+"""The leaving side of entity blocks."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
+from math import inf
 from typing import Any
 
-from ...core.variables import MAX_INTEGER
-from ...kernels.entities.station import Station
-from ...slave import Input, Part, Setting, computed
-from . import common
-from .records import Entity, write_records
+from ...core.variables import MAX_INTEGER, Variable
+from ...kernels.entities.doors import Item
+from ...slave import Part
+from .entity_station import EntityStation
+from .records import write_records
+
+_DEPARTURES = "The total that have left. Connect it to the next block's arrivals."
+_RECORDS = "The id and attributes of the entities that left last. Connect it to the next block's entitiesIn."
+_LIMIT = "The total that may leave. Connect the next block's credit."
 
 
-class EntityExit(Part, tag="entity exit", fields="station columns last_departed departed_at"):
-    """Holds the block's station, and shows who has left it. Nothing enters or leaves before the first step begins."""
-
-    departureLimit = Input(MAX_INTEGER, "The total that may leave. Connect the next block's credit.", min=0)
-    hasNextEventTime = Setting(False, "Adds timeOfNextEvent as nextEventTime too, which OpenModelica cannot import.")
+class EntityExit(Part, tag="entity exit", fields="last_departed departed_at"):
+    """Shows who has left. A block with several exits numbers their variables from 1, and has `exit_count`."""
 
     unsaved = ("records",)
-    records: str | None
-    """The text for `last_departed`, once it has been asked for."""
-    departed_at = -1.0
-    """The end of the step in which they left."""
 
-    @computed("The total that have left. Connect it to the next block's arrivals.")
-    def departures(self) -> int:
-        return self.station.departures
+    def __init__(self, core: EntityStation) -> None:
+        self.core = core
 
-    @computed("The id and attributes of the entities that left last. Connect it to the next block's entitiesIn.")
-    def entitiesOut(self) -> str:
-        if self.records is None:
-            first = self.departures - len(self.last_departed) + 1
-            self.records = write_records(self.last_departed, first, self.columns)
-        return self.records
-
-    @common.time_of_next_event("the next event is due")
-    def timeOfNextEvent(self) -> float:
-        return common.host_time(self.clock, self.station.next_event_time)
+    def _names(self, name: str) -> list[str]:
+        count = getattr(self.block, "exit_count", None)
+        return [f"{name}[{number}]" for number in range(1, count + 1)] if count else [name]
 
     def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
-        if self.hasNextEventTime:
-            yield self.declared["timeOfNextEvent"]._replace(name="nextEventTime", attribute="timeOfNextEvent")  # type: ignore[call-arg]
+        for name in self._names("departureLimit"):
+            yield Variable("input", MAX_INTEGER, _LIMIT, name, min=0)
+        for index, name in enumerate(self._names("departures")):
+            yield Variable("output", 0, _DEPARTURES, name, getter=partial(EntityExit._departures, index=index))
+        for index, name in enumerate(self._names("entitiesOut")):
+            yield Variable("output", "", _RECORDS, name, getter=partial(EntityExit._records, index=index))
 
-    def start(self, station: Station) -> None:
+    def _departures(self, index: int) -> int:
+        return self.core.station.exits[index].departures
+
+    def _records(self, index: int) -> str:
+        if index not in self.records:
+            core, departed = self.core, self.last_departed[index]
+            first = self._departures(index) - len(departed) + 1
+            self.records[index] = write_records(departed, first, core.columns, with_ages=core.has_ages)
+        return self.records[index]
+
+    def start(self) -> None:
         """Call this when the block starts."""
-        self.station = station
-        self.columns = [name.removeprefix("entity.") for name in self.assembly.held if name.startswith("entity.")]
-        """The names of the numbers that an entity is a tuple of."""
-        self.last_departed: list[tuple[int, Entity]] = []
-        self.records = None
-        station.departed = []
+        exits = self.core.station.exits
+        self.last_departed: list[list[Item]] = [[] for _ in exits]
+        self.departed_at = [-1.0] * len(exits)
+        """For each exit, the end of the step in which those left."""
+        for exit in exits:
+            exit.departed = []
 
-    def take_limit(self) -> None:
-        """Act on the input, at the start of a step."""
-        if self.departureLimit != self.station.departure_limit:
-            self.station.departure_limit = self.departureLimit
+    def restored(self) -> None:
+        self.records: dict[int, str] = {}
+        """The texts for `last_departed` that have been asked for."""
 
-    def advance(self) -> None:
-        """Let all happen that is due within the step."""
-        station = self.station
-        station.advance(self.clock.elapsed, self.clock.tolerance)
-        station.sum_up()  # now and not when read, since reading must not change even the round-off
-        if station.departed:
-            earlier = self.last_departed if self.departed_at == self.clock.elapsed else []  # after a step of length 0
-            self.last_departed, station.departed = earlier + station.departed, []
-            self.departed_at = self.clock.elapsed
-            self.records = None
+    def take_settings(self) -> None:
+        """Act on the limits."""
+        station = self.core.station
+        for exit, name in zip(station.exits, self._names("departureLimit")):
+            limit = getattr(self, name)
+            if (limit := limit if limit < MAX_INTEGER else inf) != exit.limit:
+                station.set_limit(exit, limit)
+
+    def show(self) -> None:
+        """Note who has left in this step."""
+        elapsed = self.clock.elapsed
+        for index, exit in enumerate(self.core.station.exits):
+            if exit.departed:
+                earlier = self.last_departed[index] if self.departed_at[index] == elapsed else []  # a step of length 0
+                self.last_departed[index], exit.departed = earlier + exit.departed, []
+                self.departed_at[index] = elapsed
+                self.records.pop(index, None)

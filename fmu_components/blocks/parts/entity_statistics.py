@@ -3,14 +3,14 @@
 from typing import Any
 
 from ...slave import Part, computed
-from .entity_exit import EntityExit
+from .entity_station import EntityStation
 
 
 def statistic(name: str, moment: str, description: str, unit: str = "") -> float:
-    """Declare an output with one moment of one of the station's statistics, in a block or part that has `exit`."""
+    """Declare an output with one moment of one of the station's statistics, in a block or part that has `core`."""
 
     def read(holder: Any) -> float:
-        return getattr(holder.exit.station.moments[name], moment)  # type: ignore[no-any-return]
+        return getattr(holder.core.station.moments[name], moment)  # type: ignore[no-any-return]
 
     return computed(description, unit=unit)(read)
 
@@ -31,5 +31,5 @@ class EntityStatistics(Part, tag="entity statistics", fields=""):
     maxTimeInBlock = statistic("time_in_block", "maximum", "The longest time in the block.", "s")
     stdTimeInBlock = statistic("time_in_block", "deviation", "The standard deviation of the time in the block.", "s")
 
-    def __init__(self, exit: EntityExit) -> None:
-        self.exit = exit
+    def __init__(self, core: EntityStation) -> None:
+        self.core = core

@@ -1,49 +1,89 @@
-"""An entity block's expressions, and the random stream behind them."""
+"""An entity block's expressions, and the random streams behind them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from random import Random
+from typing import Any
 
 from ...core.variables import Variable
 from ...kernels.expression import Expression
 from ...slave import InputError, Parameter, Part, Role
-from .entity_exit import EntityExit
+from ...slave.assembly import Assembly
+from .entity_station import EntityStation
+from .records import ATTRIBUTES, PREFIX, RESERVED
 
 _PREFIX = "parameter "
 """Keeps the attributes for users' names apart from the block's own."""
 
-
-def expression_parameters(expressions: Iterable[Expression], known: Iterable[str]) -> Iterator[Variable]:
-    """Declare parameters for the names that the block does not know."""
-    for name in dict.fromkeys(name for expression in expressions for name in expression.names):
-        if name not in known:
-            yield Variable("parameter", 0.0, "A name in an expression.", name, attribute=_PREFIX + name)
+_ALWAYS = ("time", "size")
 
 
-class Expressions(Part, tag="expressions", fields="stream"):
-    """Turns the block's String parameters into functions that draw from one stream."""
+def expression(start: str, description: str, *, name: str = "") -> str:
+    """Declare a parameter that holds an expression. If it starts empty, it may be left so."""
+    parse = Expression if start else lambda text: text.strip() and Expression(text)
+    return Parameter(start, description, name=name, parse=parse, role=Role.EXPRESSION)
 
-    seed = Parameter(
-        0, "Selects the random stream. With 0 the stream also depends on the instance's name.", role=Role.SEED
-    )
 
-    def __init__(self, exit: EntityExit) -> None:
-        self.exit = exit
+def expressions_of(assembly: Assembly) -> list[Expression]:
+    """Those of a block, as far as it is declared."""
+    texts = (held.read() for held in assembly.held.values() if held.variable.role == Role.EXPRESSION)
+    return [Expression(text) for text in texts if text.strip()]
 
-    def start(self, expression: str) -> None:
-        """Call this when the block starts, with its main expression."""
-        block = self.block
-        instance = () if self.seed else (block.instance_name, self.assembly.place)
-        self.stream = Random(ascii((self.seed, type(block).__name__, "".join(expression.split()), *instance)))
 
-    def compiled(
-        self, label: str, attributes: list[str], names: dict[str, float | Callable[[], float]], *, is_time: bool = True
-    ) -> Callable[..., float]:
+def assigned_attributes(values: Mapping[str, Any], known: Iterable[str] = ()) -> Iterator[Any]:
+    """Declare an expression for each other attribute that is given one at build time."""
+    for name in values:
+        if name.startswith(PREFIX) and (short := name.removeprefix(PREFIX)).isidentifier() and short not in known:
+            if short in RESERVED:
+                raise InputError(f"{name} is given by the blocks. Name the attribute otherwise")
+            yield expression(f"{ATTRIBUTES.get(short, 0):g}", "An expression for this attribute.", name=name)
+
+
+class Expressions(Part, tag="expressions", fields="streams origin"):
+    """Turns the block's expressions into functions. Each draws from a stream of its own, whatever its text is.
+
+    `names` are the block's variables that expressions may use. Any other name that is given at build time becomes
+    a parameter, so declare this part after all expressions.
+    """
+
+    seed = Parameter(0, "Selects the random streams. With 0 they also depend on the instance's name.", role=Role.SEED)
+
+    def __init__(self, core: EntityStation, *names: str) -> None:
+        self.core, self.names = core, names
+
+    def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
+        used = dict.fromkeys(name for each in expressions_of(self.assembly) for name in each.names)
+        for name in (name for name in used if name not in (*_ALWAYS, *self.names)):
+            role = "" if name in values else Role.REQUIRED
+            yield Variable("parameter", 0.0, "A name in an expression.", name, attribute=_PREFIX + name, role=role)
+
+    def start(self) -> None:
+        """Call this when the block starts."""
+        block, assembly = self.block, self.assembly
+        instance = assembly.twin_number(self.seed) if self.seed else (block.instance_name, assembly.place)
+        self.origin = ascii((self.seed, type(block).__name__, instance))
+        self.streams: dict[str, Random] = {}
+
+    def stream(self, label: str) -> Random:
+        """The random numbers for one purpose."""
+        if label not in self.streams:
+            self.streams[label] = Random(self.origin + label)
+        return self.streams[label]
+
+    def compiled(self, label: str, *, is_time: bool = True, of_entity: bool = True) -> Callable[..., float]:
         """The function for the expression in the parameter `label`."""
-        station, start_time, held = self.exit.station, self.clock.start, self.assembly.held
-        names = {"time": lambda: start_time + station.now, "size": lambda: station.size, **names}
+        core, start_time, held = self.core, self.clock.start, self.assembly.held
+        station, text = core.station, held[label].read()
+        names: dict[str, Any] = {"time": lambda: start_time + station.now, "size": lambda: station.size}
+        names.update(
+            {name: held[name].read if held[name].variable.is_settable else held[name].read() for name in self.names}
+        )
         names.update({name: each.read() for name, each in held.items() if each.variable.attribute.startswith(_PREFIX)})
-        text = held[label].read()
         try:
-            return Expression(text).compile(label, names, attributes, self.stream, is_time=is_time)
+            parsed = Expression(text)
+            stream = self.stream(label) if parsed.draws else _UNUSED
+            return parsed.compile(label, names, core.columns[: core.width * of_entity], stream, is_time=is_time)
         except InputError as error:
             raise InputError(f"{label} = {text!r}: {error}") from None
+
+
+_UNUSED = Random(0)

@@ -1,8 +1,27 @@
-"""Individual entities that are delayed, queued and served. An entity is any object."""
+"""Individual entities that are delayed, queued, served and routed. An entity is any object."""
 
+from .batch import Batch, Unbatch
 from .delay import Delay, Service
 from .line import Discipline
-from .queue import Queue, Source
-from .station import Visit
+from .pool import Pool
+from .queue import Queue
+from .routing import Assign, Select
+from .sink import Sink
+from .source import Source
+from .station import Station, Visit
 
-__all__ = ["Delay", "Discipline", "Queue", "Service", "Source", "Visit"]
+__all__ = [
+    "Assign",
+    "Batch",
+    "Delay",
+    "Discipline",
+    "Pool",
+    "Queue",
+    "Select",
+    "Service",
+    "Sink",
+    "Source",
+    "Station",
+    "Unbatch",
+    "Visit",
+]

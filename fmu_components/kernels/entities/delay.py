@@ -1,34 +1,41 @@
 """Entities that are each delayed on their own."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from heapq import heapify, heappop, heappush
+from collections.abc import Callable, Iterator, Sequence
+from heapq import heappush
 from math import inf, isnan
+from operator import itemgetter
 from typing import Any
 
 from ...core.errors import InputError
 from ..profile import Point
-from .line import SPARE_ENTRIES, Line
+from .calendar import Event
+from .line import Discipline, Entry, PriorityLine, line_for, own_priority
+from .outages import Draw, Outages
+from .pool import Pool
 from .scene import Scene
-from .station import BATCH, SLACK, Station, Visit, absent, checked_capacity, duplicate
-
-Stay = tuple[float, int, float, float, Any]
-"""The time due, the id, the times of admission and of arrival, and the entity."""
+from .station import Station, Visit, absent, checked_capacity
+from .timers import Stay, Timers
+from .watch import INSIDE, LEFT, REMOVED, Record
 
 _UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
 
-_FIELDS = "_queue_capacity _has_given_ids _line _inside _schedule _finished _suspended _rescheduled"
+_BUSY = 2**30
+"""A level is the number in line, and this much for each that is being delayed."""
+
+_NEAR = 1e-12
+"""Sums of the same times in another order differ by less than this share."""
 
 
-class Delay(Station, tag="delay", fields=_FIELDS):
+class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finished timers outages"):
     """Delays up to `capacity` entities at once. Those due at the same time leave in the order of their ids.
 
     `delay_time` is a number, or a function of the entity that is called on admission. With `math.inf` an entity is
     held until `finish`. Where a method takes an id, None means all that are being delayed.
     """
 
-    unsaved = (*Station.unsaved, "delay_time")
+    unsaved = (*Station.unsaved, "delay_time", "priority", "pool", "_places", "_fifo")
 
     def __init__(
         self,
@@ -37,19 +44,42 @@ class Delay(Station, tag="delay", fields=_FIELDS):
         *,
         path: Sequence[Point] = (),
         wait_at_points: bool = False,
+        time_to_failure: Draw | None = None,
+        time_to_repair: Draw | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(capacity, **options)
         self.delay_time = delay_time if callable(delay_time) else lambda _: delay_time
         self._queue_capacity = 0
-        self.scene = Scene(path, wait_at_points=wait_at_points) if path else None
-        self._has_given_ids = False  # its own numbers cannot clash
-        self._line = Line()
+        self._line = line_for(Discipline.FIFO)
         self._inside: dict[int, Stay] = {}
-        self._schedule: list[Stay] = []  # a heap; an entry that `_inside` no longer agrees with is passed over
-        self._finished: OrderedDict[int, None] = OrderedDict()  # those whom the departure limit holds back
-        self._suspended: dict[int, float] = {}  # the remaining times
-        self._rescheduled: dict[int, tuple[float, float]] = {}  # when, and the share of the path covered by then
+        self._finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
+        self.timers, self.outages = Timers(), Outages(time_to_failure, time_to_repair)
+        self.priority: Callable[[Any], float] = own_priority
+        self.pool: Pool | None = None
+        super().__init__(capacity, **options)
+        if path:
+            self.watched().scene = Scene(path, wait_at_points=wait_at_points)
+
+    def take_up(self) -> None:
+        super().take_up()
+        self._fifo = self._line.entries if not (type(self._line) is PriorityLine or self._line.newest_first) else None
+        self._count_places()
+        for id, stay in self._inside.items():
+            if id not in self._finished:
+                heappush(self.calendar.heap, stay)
+
+    def _count_places(self) -> None:
+        """Up to this many are started without asking any further."""
+        self._places = 0 if self.pool or self.outages.is_down else int(min(self._capacity, _UNLIMITED))
+
+    @property
+    def is_boundless(self) -> bool:  # type: ignore[override]
+        return self._queue_capacity == _UNLIMITED
+
+    @property
+    def busy(self) -> int:
+        """The number that are being delayed, or are done but blocked."""
+        return len(self._inside)
 
     @property
     def size(self) -> int:
@@ -67,146 +97,241 @@ class Delay(Station, tag="delay", fields=_FIELDS):
     def room(self) -> float:
         if self._queue_capacity == _UNLIMITED:
             return inf
-        return max(0, max(0, self._capacity - len(self._inside)) + self._queue_capacity - len(self._line.entries))
+        idle = (
+            0 if self.outages.is_down else min(self._capacity - len(self._inside), self.pool.free if self.pool else inf)
+        )
+        return max(0, max(0, idle) + self._queue_capacity - len(self._line.entries))
 
-    @property
-    def next_event_time(self) -> float:
-        schedule = self._schedule
-        while schedule and not self._is_current(schedule[0]):
-            heappop(schedule)
-        return schedule[0][0] if schedule else inf
+    # The next three methods are most of a network's time, so they spell out what `tick` and `send` do.
 
-    def enter(self, entity: Any, time: float | None = None, id: int | None = None) -> int | None:
-        if time is not None:
-            self.advance(time)
-        inside, in_line = self._inside, self._line.entries
-        number = self.arrivals + 1
-        if id is None:
-            id = number
-        else:
-            self._has_given_ids = True
-        if self._has_given_ids and (id in inside or id in in_line):
-            raise duplicate(id)
-        self.arrivals = number
-        if not in_line and len(inside) < self._capacity:
-            self._admit(id, self.now, entity)
-        elif len(in_line) < self._queue_capacity or number <= self.credit:
-            in_line[id] = (self.now, entity)
-            if self.scene is not None:
-                self.scene.line_up(id, self.now)
-        else:
-            self._refuse()
-            return None
-        return id
-
-    def enter_copies(self, entity: Any, count: int) -> None:
-        in_line = self._line.entries
-        while count and not in_line:
-            self.enter(entity)
-            count -= 1
-        if not count:
+    def take(self, now: float, id: int, created: float, entity: Any) -> None:
+        fifo = self._fifo
+        busy, queued = len(self._inside), len(self._line.entries)
+        self._dwell[busy * _BUSY + queued] += now - self._since
+        self._since = now
+        self.arrivals += 1
+        if busy < self._places and not queued:
+            self._start(now, id, now, created, entity)
             return
-        # Those who would only join the line can do so all at once.
-        ids = range(self.arrivals + 1, self.arrivals + 1 + min(count, self._queue_capacity - len(in_line)))
-        if self.scene is None and not self._has_given_ids:
-            in_line.update(dict.fromkeys(ids, (self.now, entity)))
-            self.arrivals += len(ids)
-            count -= len(ids)
-        super().enter_copies(entity, count)
+        if fifo is None:
+            is_ranked = type(self._line) is PriorityLine
+            self._line.push(id, (now, created, entity), self.priority(entity) if is_ranked else 0.0)
+        else:
+            fifo[id] = (now, created, entity)
+        if self.watch is not None:
+            self.watch.lined_up(now, id)
+        if self.pool is not None:
+            self.pool.dispatch(now)
 
-    def advance(self, until: float, tolerance: float | None = None) -> None:
-        if tolerance is None:
-            if not self.now <= until < inf:
-                self._check_time(until)
-            tolerance = SLACK * until
-        schedule, inside, in_line = self._schedule, self._inside, self._line.entries
-        horizon = until + tolerance
-        while True:
-            stay = heappop(schedule) if schedule and schedule[0][0] <= horizon else None
-            # Snapping to `until` keeps round-off from adding up along a chain of entities.
-            time = until if stay is None or stay[0] >= until - tolerance else stay[0]
-            if time > self.now:
-                queued = len(in_line)
-                size = len(inside) + (queued if queued <= self._queue_capacity else self._queue_capacity)
-                self._dwell[size] += time - self.now
-                self.now = time
-            if stay is None:
-                break
-            _, id, _, arrived, entity = stay
-            if inside.get(id) is not stay and not self._is_current(stay):
-                continue
-            if self.departures >= self._departure_limit:
-                self._finished[id] = None
-                continue
-            del inside[id]
-            if self._rescheduled:
-                self._rescheduled.pop(id, None)
-            self._depart(id, arrived, entity)
-            if in_line and len(inside) < self._capacity:
-                id, (arrived, entity) = in_line.popitem(False)
-                self._admit(id, arrived, entity)
-        if len(self._waits) > BATCH:
-            self.sum_up()
-
-    def _admit(self, id: int, arrived: float, entity: Any) -> None:
-        now = self.now
+    def _start(self, now: float, id: int, arrived: float, created: float, entity: Any) -> None:
+        draw = self.delay_time
         try:
-            delay = self.delay_time(entity)
+            delay = draw(entity)
             if not delay >= 0.0:
                 raise InputError(f"delay time = {delay} for entity {id}: it cannot be negative")
         except Exception:
             self.removed += 1  # so that it is accounted for
-            self._discard(id, entity)
+            self.discard(id, REMOVED, created, arrived, entity)
             raise
-        self._inside[id] = stay = (now + delay, id, now, arrived, entity)
-        heappush(self._schedule, stay)
+        self._inside[id] = stay = (now + delay, id, self.index, now, arrived, created, entity)
+        heappush(self.calendar.heap, stay)
         self._waits.append(now - arrived)
-        if self.scene is not None:
-            self.scene.move(id, now, 0.0, delay)
-        if self.on_enter is not None:
-            self.on_enter(entity)
+        if self.watch is not None:
+            if self.watch.scene is not None:
+                self.watch.scene.move(id, now, 0.0, delay)
+            self.watch.entered(entity)
 
-    def _flow(self) -> None:
-        while self._finished and self.departures < self._departure_limit:
-            _, id, _, arrived, entity = self._take(next(iter(self._finished)))
-            self._depart(id, arrived, entity)
-        while self._line.entries and len(self._inside) < self._capacity:
-            id, (arrived, entity) = self._line.pop_first()
-            self._admit(id, arrived, entity)
+    def fire(self, now: float, event: Event) -> None:
+        inside, exit = self._inside, self.exit
+        if inside.get(event[1]) is not event:
+            return super().fire(now, event)
+        _, id, _, started, arrived, created, entity = event
+        admits = exit.admits
+        if admits is not None and not admits(id, entity):
+            return self._block(id)
+        self._dwell[len(inside) * _BUSY + len(self._line.entries)] += now - self._since
+        self._since = now
+        del inside[id]
+        if self.timers.progress:
+            self.timers.forget(id)
+        exit.departures += 1
+        self._stays.append(now - arrived)
+        if self.watch is not None:
+            self.watch.ended(now, id, LEFT, created, arrived, started, entity)
+        take = exit.take
+        take(now, id, created, entity)
+        fifo = self._fifo
+        if fifo and len(inside) < self._places:
+            id, (arrived, created, entity) = fifo.popitem(False)
+            self._start(now, id, arrived, created, entity)
+        elif fifo is None or self.pool is not None:
+            self._start_all(now)
+        if self.entrance.has_refused:
+            self.offer_room()
 
-    def _is_current(self, stay: Stay) -> bool:
-        due, id = stay[:2]
-        return id in self._inside and self._inside[id][0] == due and id not in self._finished
+    def admits(self, id: int, entity: Any) -> bool:
+        queued = len(self._line.entries)
+        has_room = queued < self._queue_capacity or (len(self._inside) < self._places and not queued)
+        return has_room or (self.pool is not None and self.room > 0) or self.refuse()
+
+    def _hold(self, id: int, created: float, entity: Any) -> None:
+        self.take(self.now, id, created, entity)  # the line goes on outside
+
+    def _block(self, id: int) -> None:
+        self._finished[id] = None
+        self.calendar.has_blocked = True
+        if self.entrance.rejects:  # one may have waited for this entity's place
+            self.offer_room()
+
+    def flow(self, now: float) -> None:
+        target = self.exit.target
+        is_choosy = target and target.is_choosy
+        for id in list(self._finished) if is_choosy else iter(lambda: next(iter(self._finished), None), None):
+            stay = self._inside[id]
+            if self.exit.is_open(id, stay[6]):
+                del self._finished[id]
+                self.fire(now, stay)
+            elif not is_choosy:
+                break
+        self._start_all(now)
+
+    def _start_all(self, now: float) -> None:
+        if self.pool:
+            self.pool.dispatch(now)
+        while self._line.entries and len(self._inside) < self._places:
+            self.start_next(now)
+
+    def start_next(self, now: float) -> None:
+        """Begin the delay of the first in line."""
+        self.tick()
+        id = self._line.first()
+        self._start(now, id, *self._line.remove(id))
+
+    def claim(self) -> tuple[float, float, int] | None:
+        """The rank of the first in line, if all that it lacks is one of the pool's servers."""
+        line = self._line
+        if not line.entries or self.outages.is_down or len(self._inside) >= self._capacity:
+            return None
+        return -line.priority(id := line.first()), line.entries[id][0], id
+
+    def wake(self) -> None:
+        for id in self._finished:
+            return self.calendar.wake(self, min(self._inside[id][0], self.now))
+
+    def waits_for(self) -> list[Station]:
+        if len(self._inside) > len(self._finished) or self.outages.is_down:
+            return []
+        blockers = self.exit.blockers() if self._finished else []
+        if self.pool and len(self._inside) < self._capacity and (blockers or not self._finished):
+            is_short = self.pool.free <= 0 and (self._line.entries or self.entrance.has_refused)
+            blockers += [member for member in self.pool.members if is_short and member.busy]
+        return blockers
+
+    def is_about_to_make_room(self) -> bool:
+        soon = self.now * (1 + _NEAR)
+        if self.calendar.heap[0][0] > soon:
+            return False
+        return any(stay[0] <= soon and id not in self._finished for id, stay in self._inside.items())
+
+    def own_event_time(self) -> float:
+        running = [self._inside[id] for id in self._running(None)] if self._finished else self._inside.values()
+        return min(super().own_event_time(), min(map(itemgetter(0), running), default=inf))
+
+    def expects(self, event: Event) -> bool:
+        return self._inside.get(event[1]) is event or super().expects(event)
+
+    def resize(self, capacity: float) -> None:
+        super().resize(capacity)
+        self._count_places()
+
+    # Standing still.
+
+    @property
+    def down(self) -> bool:
+        """While it is set, all work stands still and none starts. Those that are done may leave."""
+        return self.outages.is_switched_off
+
+    @down.setter
+    def down(self, down: bool) -> None:
+        self.switch(off=bool(down))
+        self._settle()
+
+    def switch(self, *, off: bool) -> None:
+        """Set `down`. Entities move when the calendar next runs."""
+        self.outages.switch(self.now, off=off)
+        self._follow_outages()
+
+    @property
+    def failures(self) -> int:
+        return self.outages.failures
+
+    @property
+    def availability(self) -> float:
+        """The share of the time in which it has been neither down nor broken."""
+        return self.outages.availability(self.now)
+
+    def alarm_time(self) -> float:
+        return self.outages.next_change()
+
+    def ring(self, now: float, due: float) -> None:
+        self.outages.change(now)
+        self._follow_outages()
+
+    def _follow_outages(self) -> None:
+        self._count_places()
+        halted = self.timers.halted
+        if self.outages.is_down:
+            soon = self.now * (1 + _NEAR)
+            for id in self._running(None):
+                if id not in self.timers.suspended and self._inside[id][0] > soon:
+                    self._suspend(id)
+                    halted[id] = None
+        else:
+            for id in list(halted):
+                self._resume(id)
+            self.calendar.wake(self, self.now)
 
     # Looking inside, and stepping in.
 
     def entities(self) -> list[Visit]:
         """Those being delayed, and then those in line, whose remaining time is not yet known."""
         visits = [
-            Visit(id, entity, self.now - admitted, self.remaining(id), self._position(id))
-            for _, id, admitted, _, entity in self._inside.values()
+            Visit(id, stay[6], self.now - stay[3], self.remaining(id), self._position(stay))
+            for id, stay in self._inside.items()
         ]
-        visits += [Visit(id, entity, 0.0, inf, None) for id, (_, entity) in self._line.entries.items()]
-        return visits
+        return visits + [Visit(id, self._line.entries[id][2], 0.0, inf, None) for id in self._line.order()]
+
+    def open_visits(self) -> Iterator[Record]:
+        for _, id, _, started, arrived, created, entity in self._inside.values():
+            yield id, INSIDE, created, arrived, started, None, entity
+        for id, (arrived, created, entity) in self._line.entries.items():
+            yield id, INSIDE, created, arrived, None, None, entity
 
     def remaining(self, id: int) -> float:
         if id not in self._inside:
             raise absent(id)
-        return self._suspended.get(id, max(0.0, self._inside[id][0] - self.now))
+        return self.timers.suspended.get(id, max(0.0, self._inside[id][0] - self.now))
 
-    def remove(self, id: int) -> Any:
-        entity = self._line.remove(id)[1] if id in self._line.entries else self._take(id)[4]
-        self.removed += 1
-        self._discard(id, entity)
-        self._flow()
-        return entity
+    def holds(self, id: int) -> bool:
+        return id in self._inside or id in self._line.entries
+
+    def _withdraw(self, id: int) -> Entry:
+        if id in self._line.entries:
+            return self._line.remove(id)
+        self._finished.pop(id, None)
+        self.timers.forget(id)
+        stay = self._inside.pop(id)
+        self.calendar.note_stale()
+        if self.pool:
+            self.calendar.wake(self, self.now)
+        return stay[4:]
 
     def finish(self, id: int | None = None) -> None:
         """End the delay now."""
         for each in self._running(id):
-            self._suspended.pop(each, None)
+            self.timers.release(each)
             self._reschedule(each, 0.0)
-        self.advance(self.now)
+        self._settle()
 
     def extend(self, duration: float, id: int | None = None) -> None:
         """Lengthen the delay, or with a negative duration shorten it."""
@@ -214,22 +339,31 @@ class Delay(Station, tag="delay", fields=_FIELDS):
             raise InputError(f"duration = {duration}: use a finite number")
         for each in self._running(id):
             remaining = max(0.0, self.remaining(each) + duration)
-            if each in self._suspended:
-                self._suspended[each] = remaining
+            if each in self.timers.suspended:
+                self.timers.suspended[each] = remaining
             else:
                 self._reschedule(each, remaining)
-        self.advance(self.now)
+        self._settle()
 
     def suspend(self, id: int | None = None) -> None:
         for each in self._running(id):
-            self._suspended[each] = self.remaining(each)
-            self._reschedule(each, inf)
+            self._suspend(each)
+            self.timers.halted.pop(each, None)
 
     def resume(self, id: int | None = None) -> None:
         for each in self._running(id):
-            if each in self._suspended:
-                self._reschedule(each, self._suspended.pop(each))
-        self.advance(self.now)
+            if each in self.timers.suspended and self.outages.is_down:
+                self.timers.halted[each] = None
+            elif each in self.timers.suspended:
+                self._resume(each)
+        self._settle()
+
+    def _suspend(self, id: int) -> None:
+        self.timers.suspended[id] = self.remaining(id)
+        self._reschedule(id, inf)
+
+    def _resume(self, id: int) -> None:
+        self._reschedule(id, self.timers.release(id))
 
     def _running(self, id: int | None) -> list[int]:
         if id is not None and id not in self._inside:
@@ -237,47 +371,50 @@ class Delay(Station, tag="delay", fields=_FIELDS):
         return [each for each in (self._inside if id is None else [id]) if each not in self._finished]
 
     def _reschedule(self, id: int, remaining: float) -> None:
-        progress = self._progress(id)
-        self._rescheduled[id] = (self.now, progress)
-        self._inside[id] = stay = (self.now + remaining, *self._inside[id][1:])
-        heappush(self._schedule, stay)
-        self._prune()
+        now, old = self.now, self._inside[id]
+        progress = self.timers.restart(old, now)
+        self._inside[id] = stay = (now + remaining, *old[1:])
+        heappush(self.calendar.heap, stay)
+        self.calendar.note_stale()
         if self.scene:
-            self.scene.move(id, self.now, progress if remaining else 1.0, remaining)
+            self.scene.move(id, now, progress if remaining else 1.0, remaining)
 
-    def _take(self, id: int) -> Stay:
-        if id not in self._inside:
-            raise absent(id)
-        for notes in (self._finished, self._suspended, self._rescheduled):
-            notes.pop(id, None)
-        stay = self._inside.pop(id)
-        self._prune()
-        return stay
+    def _position(self, stay: Stay) -> Point | None:
+        return self.scene.position(stay[1], self.timers.covered(stay, self.now)) if self.scene else None
 
-    def _prune(self) -> None:
-        if len(self._schedule) > 2 * len(self._inside) + SPARE_ENTRIES:
-            self._schedule[:] = [stay for id, stay in self._inside.items() if id not in self._finished]
-            heapify(self._schedule)
+    # Statistics.
 
-    def _progress(self, id: int) -> float:
-        due, _, admitted, _, _ = self._inside[id]
-        since, covered = self._rescheduled.get(id, (admitted, 0.0))
-        return 1.0 if due <= self.now else covered + (1 - covered) * (self.now - since) / (due - since)
+    def _level(self) -> int:
+        return len(self._inside) * _BUSY + len(self._line.entries)
 
-    def _position(self, id: int) -> Point | None:
-        return self.scene.position(id, self._progress(id)) if self.scene else None
+    def _occupancy(self, levels: list[int]) -> tuple[list[int], list[int], float]:
+        used, most = [level // _BUSY for level in levels], self._queue_capacity
+        sizes = [busy + (queued if (queued := level % _BUSY) < most else most) for busy, level in zip(used, levels)]
+        return sizes, used, min(self._capacity, self.pool.size if self.pool else inf)
+
+    def reset_statistics(self) -> None:
+        super().reset_statistics()
+        self.outages.reset_statistics(self.now)
 
 
 class Service(Delay, tag="service", fields=""):
-    """A first-come, first-served queue in front of `capacity` servers."""
+    """A queue in front of `capacity` servers: by default one, or with a `pool` as many as that has free."""
 
     def __init__(
         self,
         delay_time: float | Callable[[Any], float] = 1.0,
-        capacity: float = 1,
+        capacity: float | None = None,
         *,
         queue_capacity: float = inf,
+        discipline: int = Discipline.FIFO,
+        priority: Callable[[Any], float] = own_priority,
+        pool: Pool | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(delay_time, capacity, **options)
+        super().__init__(delay_time, (inf if pool else 1) if capacity is None else capacity, **options)
         self._queue_capacity = int(min(checked_capacity(queue_capacity), _UNLIMITED))
+        self._line, self.priority, self.pool = line_for(discipline), priority, pool
+        if pool:
+            pool.members.append(self)
+            pool.members[0].join(self)
+        self.calendar.adopt(self.calendar.stations)

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.stateful import Stateful
 
-Entry = tuple[float, Any]
-"""The time since which an entity waits, and the entity."""
+Entry = tuple[float, float, Any]
+"""The time since which an entity waits, the time at which it was created, and the entity."""
 
 SPARE_ENTRIES = 64
 """A heap is rebuilt once half of it is stale, and this many more, so that a small one is not rebuilt all the time."""
@@ -27,14 +27,19 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
         self.newest_first = newest_first
         self.entries: OrderedDict[int, Entry] = OrderedDict()
 
-    def push(self, id: int, since: float, entity: Any, priority: float = 0.0) -> None:
-        self.entries[id] = (since, entity)
+    def push(self, id: int, entry: Entry, priority: float = 0.0) -> None:
+        self.entries[id] = entry
 
-    def pop_first(self) -> tuple[int, Entry]:
-        return self.entries.popitem(self.newest_first)
+    def first(self) -> int:
+        """The id of the next in turn."""
+        return next(reversed(self.entries) if self.newest_first else iter(self.entries))
 
-    def pop_last(self) -> tuple[int, Entry]:
-        return self.entries.popitem(not self.newest_first)
+    def last(self) -> int:
+        """The id of the last in turn."""
+        return next(iter(self.entries) if self.newest_first else reversed(self.entries))
+
+    def priority(self, id: int) -> float:
+        return 0.0
 
     def remove(self, id: int) -> Entry:
         return self.entries.pop(id)
@@ -54,29 +59,33 @@ class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
         self.front: list[tuple[float, int, int]] = []
         self.back: list[tuple[float, int, int]] = []
 
-    def push(self, id: int, since: float, entity: Any, priority: float = 0.0) -> None:
+    def push(self, id: int, entry: Entry, priority: float = 0.0) -> None:
         if len(self.front) + len(self.back) > 2 * (2 * len(self.entries) + SPARE_ENTRIES):
             self.front = list(self.ranks.values())
             self.back = [(-rank, -turn, id) for rank, turn, id in self.front]
             heapify(self.front)
             heapify(self.back)
         self.pushed += 1
-        self.entries[id] = (since, entity)
+        self.entries[id] = entry
         self.ranks[id] = rank = (-priority, self.pushed, id)
         heappush(self.front, rank)
         heappush(self.back, (priority, -self.pushed, id))
 
-    def pop_first(self) -> tuple[int, Entry]:
-        return self._pop(self.front)
+    def first(self) -> int:
+        return self._top(self.front)
 
-    def pop_last(self) -> tuple[int, Entry]:
-        return self._pop(self.back)
+    def last(self) -> int:
+        return self._top(self.back)
 
-    def _pop(self, heap: list[tuple[float, int, int]]) -> tuple[int, Entry]:
+    def _top(self, heap: list[tuple[float, int, int]]) -> int:
         while True:
-            _, turn, id = heappop(heap)
+            _, turn, id = heap[0]
             if id in self.ranks and self.ranks[id][1] == abs(turn):
-                return id, self.remove(id)
+                return id
+            heappop(heap)
+
+    def priority(self, id: int) -> float:
+        return -self.ranks[id][0]
 
     def remove(self, id: int) -> Entry:
         del self.ranks[id]
@@ -84,3 +93,15 @@ class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
 
     def order(self) -> list[int]:
         return [id for _, _, id in sorted(self.ranks.values())]
+
+
+def line_for(discipline: int) -> Line:
+    """An empty line that keeps this discipline."""
+    if Discipline(discipline) == Discipline.Priority:
+        return PriorityLine()
+    return Line(newest_first=discipline == Discipline.LIFO)
+
+
+def own_priority(entity: Any) -> float:
+    """The default priority."""
+    return float(entity.priority)

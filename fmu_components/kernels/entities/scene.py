@@ -33,26 +33,26 @@ class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spo
         self.journal: list[Move] | None = [] if keep_journal else None
 
     def line_up(self, id: int, time: float) -> None:
-        self._note((time, id, IN_LINE, 0.0, 0.0))
+        if self.journal is not None:
+            self.journal.append((time, id, IN_LINE, 0.0, 0.0))
 
     def move(self, id: int, time: float, progress: float, remaining: float) -> None:
         if not self.wait_at_points:
-            self._note((time, id, ON_PATH, progress, (1 - progress) / remaining if remaining else 0.0))
+            if self.journal is not None:
+                self.journal.append((time, id, ON_PATH, progress, (1 - progress) / remaining if remaining else 0.0))
         elif id not in self.spots:
             self.spots[id] = heappop(self.free_spots) if self.free_spots else len(self.spots)
-            self._note((time, id, AT_POINT, self.spots[id] % len(self.points), 0.0))
+            if self.journal is not None:
+                self.journal.append((time, id, AT_POINT, self.spots[id] % len(self.points), 0.0))
 
     def leave(self, id: int, time: float) -> None:
         if id in self.spots:
             heappush(self.free_spots, self.spots.pop(id))
-        self._note((time, id, GONE, 0.0, 0.0))
+        if self.journal is not None:
+            self.journal.append((time, id, GONE, 0.0, 0.0))
 
     def position(self, id: int, progress: float) -> Point:
         if id in self.spots:
             return self.points[self.spots[id] % len(self.points)]
         x, y = (axis.at(progress * self.length) for axis in self.axes)
         return x, y
-
-    def _note(self, move: Move) -> None:
-        if self.journal is not None:
-            self.journal.append(move)

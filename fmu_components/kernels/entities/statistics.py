@@ -1,8 +1,13 @@
 """Running statistics."""
 
+from array import array
+from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from math import dist, sqrt
 from operator import mul
+from sys import byteorder
 from typing import NamedTuple
 
 from ...core.stateful import Stateful
@@ -49,6 +54,48 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
 
     def summary(self) -> Summary:
         return Summary(self.mean, self.minimum, self.maximum, self.deviation)
+
+
+class Quantiles(Stateful, tag="quantiles", fields="values counts"):
+    """Exact for the first few thousand values, which are not negative. After that within 0.8%, in flat memory.
+
+    A value's bin is the upper half of its single-precision form: the exponent, and seven bits of the rest.
+    """
+
+    unsaved = ("_bins", "_totals")
+    _EXACT = 5000
+
+    def __init__(self) -> None:
+        self.values: list[float] = []
+        self.counts: dict[int, int] = {}
+        self._bins: list[int] | None = None
+        self._totals: list[int] | None = None
+
+    def add(self, values: list[float]) -> None:
+        if not self.counts and len(self.values) + len(values) <= self._EXACT:
+            self.values += values
+            self.values.sort()
+            return
+        halves = array("H", array("f", self.values + values).tobytes())
+        counts = Counter(self.counts)
+        counts.update(halves[byteorder == "little" :: 2])
+        self.values, self.counts, self._totals = [], dict(counts), None
+
+    def at(self, share: float) -> float:
+        """The value that this share lies below, between neighbours as NumPy has it."""
+        if not self.counts:
+            values = self.values or [0.0]
+            index, part = divmod(share * (len(values) - 1), 1)
+            low, high = values[int(index)], values[min(int(index) + 1, len(values) - 1)]
+            return low + part * (high - low)
+        if self._bins is None or len(self._bins) != len(self.counts):
+            self._bins = sorted(self.counts)
+        bins = self._bins
+        totals = self._totals = self._totals or list(accumulate(map(self.counts.__getitem__, bins)))
+        rank = share * (totals[-1] - 1) + 0.5
+        index = bisect(totals, rank)
+        low, high = array("f", array("I", [bins[index] << 16, bins[index] + 1 << 16]).tobytes())
+        return high - (high - low) * (totals[index] - rank) / self.counts[bins[index]]
 
 
 class Statistics(NamedTuple):

@@ -149,4 +149,6 @@ def _settings(root: Element, top: Element) -> dict[str, Any]:
                 raise InputError(f"{attribute} = {element.attrib[attribute]!r} is not a number") from None
     if ours is not None:
         settings.update(master=ours.attrib["master"], conserve=ours.attrib["conserve"] == "true")
+        if columns := {column.attrib["name"]: column.attrib["variable"] for column in ours.iterfind("{*}Column")}:
+            settings.update(record=list(columns), ports={name: to for name, to in columns.items() if name != to})
     return settings

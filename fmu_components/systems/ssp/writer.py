@@ -1,18 +1,16 @@
 """Writing a system as an SSP 1.0 archive."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...core.errors import at
 from ...engine.ports import Port
 from ...fmi.annotations import TOOL
 from ...packaging.archives import write_file, zipped
-from ..cache import BlockBuilder
 from ..plan import Plan
-from ..system import System
+from ..system import SINGLE, System
 from ..system_file import load
+from .flattening import as_fmus
 
 log = logging.getLogger("fmu_components")
 
@@ -26,17 +24,14 @@ _NAMESPACES = {
 
 def export(system: System | str | Path, output: str | Path) -> Path:
     """Write the system with its FMUs and parameters. Conditions in `initial` go in as the values that solve them."""
-    # OMSimulator binds neither Enumerations nor Strings, so blocks get theirs built in.
-    system, builder = replace(load(system)), BlockBuilder(bake_enumerations=True)
-    for name, spec in system.components.items():
-        with at(name and f"components.{name}"):
-            system.components[name] = builder.as_fmu(spec)
-    with Plan(system) as plan:
-        if plan.table:
-            log.warning("SSP has no input tables, so %s will keep the start value", ", ".join(map(str, plan.fed)))
-        if system.initial or not plan.step_size:
-            for port, value in plan.start().solved.items():
-                plan.values[port.component][port.variable] = value
+    with Plan(load(system)) as whole:
+        if whole.system.initial or not whole.step_size:
+            for port, value in whole.start().solved.items():
+                whole.values[port.component][port.variable] = value
+        if lost := [str(port) for port in whole.fed if not whole.members.is_station(port.component)]:
+            log.warning("SSP has no input tables, so %s will keep the start value", ", ".join(lost))
+        flat = as_fmus(whole)
+    with Plan(flat) as plan:
         paths = dict.fromkeys(fmu.path for fmu in plan.members.fmus.values())
         resources = {path: f"resources/{number:04}.fmu" for number, path in enumerate(paths, 1)}
         files = {name: path.read_bytes() for path, name in resources.items()}
@@ -75,7 +70,9 @@ def _structure(plan: Plan, resources: dict[Path, str]) -> Element:
     )
     settings = {key: getattr(plan.system, key) for key in ("master", "conserve", "tolerance", "output_interval")}
     ours = {key: str(value).lower() for key, value in settings.items() if value is not None}
-    SubElement(SubElement(annotations, "ssc:Annotation", type=TOOL), "Run", ours)
+    run = SubElement(SubElement(annotations, "ssc:Annotation", type=TOOL), "Run", ours)
+    for name, port in zip(plan.names, plan.columns) if SINGLE not in plan.models else ():
+        SubElement(run, "Column", name=name, variable=str(port))
     times = {"startTime": repr(plan.start_time), "stopTime": repr(plan.stop_time)}
     results = _for_omsimulator(SubElement(SubElement(root, "ssd:DefaultExperiment", times), "ssd:Annotations"))
     results.attrib.update(resultFile="model_res.mat", loggingInterval="0", bufferSize="10")

@@ -1,0 +1,70 @@
+"""Taking the steps of a run."""
+
+from collections.abc import Callable
+
+from .calendar import CalendarRunner
+from .couplings import Couplings
+from .events import event_totals
+from .masters import Master
+from .schedule import Schedule
+
+
+class Run:
+    """It can stop at any time, and go on from there. Its times count from the start."""
+
+    def __init__(
+        self, couplings: Couplings, calendar: CalendarRunner | None, schedule: Schedule, master: Master
+    ) -> None:
+        self.couplings, self.calendar, self.schedule, self.master = couplings, calendar, schedule, master
+        self.network = network = couplings.network
+        self.now = 0.0
+        fed = [port for port in event_totals(network) if port in network.feed.columns]
+        self.settles_ties = all(port.component in network.on_calendar for port in fed)
+        """Whether rows of one time can all be taken in at that instant. Otherwise each gets a tiny step."""
+
+    def until(self, stop_time: float, visit: Callable[[float, bool], object] | None = None) -> None:
+        """Step to the end of the schedule, which is `stop_time` on the host's clock.
+
+        `visit` is called before each step and at the end, with the time and whether that is a row of the results.
+        """
+        network, schedule, master, calendar = self.network, self.schedule, self.master, self.calendar
+        jumps, feed, program = schedule.jumps, network.feed, master.program
+        start, now, length = network.clock.start, self.now, schedule.length
+        while True:
+            network.time = time = start + now if now < length else stop_time
+            if feed.columns:
+                feed.move_to(now)
+                self.couplings.tell_of_table()
+            end = schedule.regular_end(now)
+            is_calm = now < end < schedule.calm_until
+            if not is_calm:
+                network.run(jumps.asked.present)
+            if calendar:
+                calendar.settle()
+                if feed.tied_at == now and self.settles_ties:
+                    self._settle_ties(calendar, now)
+                    end = schedule.before_row(now, end)
+            if now >= length:
+                break
+            if not is_calm:
+                end = schedule.asked_end(now, end)
+            step = schedule.length_of(now, end)
+            if not is_calm:
+                program.look_ahead(master.first_try(step))
+            if visit:
+                visit(time, schedule.is_result)
+            if is_calm:
+                network.run(program.bare_steps, network.clock.advance(time, step))
+            elif (taken := master.advance(time, step)) != step:
+                end = now + taken
+            if calendar:
+                calendar.advance(network.clock.dt)
+            self.now = now = end
+        if visit:
+            visit(time, True)
+
+    def _settle_ties(self, calendar: CalendarRunner, now: float) -> None:
+        while self.network.feed.pass_tie(now):
+            self.couplings.tell_of_table()
+            self.network.run(calendar.present)
+            calendar.settle()

@@ -1,0 +1,91 @@
+"""A station's entrance and exits. An entity moves in two calls: the next station `admits` it, and then `take`s it."""
+
+from collections.abc import Callable
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from ...core.stateful import Stateful
+from .line import Line
+
+if TYPE_CHECKING:
+    from .station import Station
+
+Item = tuple[int, float, Any]
+"""An entity's id, the time at which it was created, and the entity."""
+
+
+class Entrance(Stateful, tag="entrance", fields="rejects rejected offered credit has_refused line"):
+    """Who is turned away, who has to be told of new room, and who waits outside."""
+
+    unsaved = ("feeders", "stamp")
+
+    def __init__(self, *, rejects: bool) -> None:
+        self.rejects, self.rejected = rejects, 0
+        self.offered = 0
+        """The total that have come from outside the network."""
+        self.credit: float = 0
+        """How many of those must be taken even without room. They wait in `line`."""
+        self.line = Line()
+        self.has_refused = False
+        self.feeders: list[Station] = []
+        self.stamp: Callable[[Any], Any] | None = None
+        """Changes each entity that comes by a link."""
+
+
+class Exit(Stateful, tag="exit", fields="limit departures departed"):
+    """Leads to `target`, or else out of the network. The sender counts `departures`."""
+
+    unsaved = ("target", "admits", "take")
+
+    admits: Callable[[int, Any], bool] | None
+    """None if all may always pass."""
+    take: Callable[[float, int, float, Any], object]
+
+    def __init__(self) -> None:
+        self.limit: float = inf
+        self.departures = 0
+        self.departed: list[Item] | None = None
+        """If a list, it gets each entity that leaves."""
+        self.target: Station | None = None
+
+    def wire(self) -> None:
+        """Choose the shortest way to the target."""
+        target = self.target
+        if target and self.limit == inf and self.departed is None:  # noqa: SIM102
+            if not (target.entrance.rejects or target.entrance.stamp):
+                self.admits, self.take = None if target.is_boundless else target.admits, target.take
+                return
+        self.admits, self.take = self._admits, self._take
+
+    @property
+    def room(self) -> float:
+        """How many more could pass now."""
+        return min(max(0, self.limit - self.departures), self.target.room if self.target else inf)
+
+    def is_open(self, id: int, entity: Any) -> bool:
+        """Whether this entity may pass now. If not, the sender is woken when that may have changed."""
+        return self.admits is None or self.admits(id, entity)
+
+    def _admits(self, id: int, entity: Any) -> bool:
+        target = self.target
+        if self.departures >= self.limit or not target:
+            return self.departures < self.limit
+        entrance = target.entrance
+        if entrance.rejects and not target.is_about_to_make_room():
+            return True
+        return target.admits(id, entrance.stamp(entity) if entrance.stamp else entity)
+
+    def _take(self, now: float, id: int, created: float, entity: Any) -> None:
+        if self.departed is not None:
+            self.departed.append((id, created, entity))
+        if target := self.target:
+            entrance = target.entrance
+            entity = entrance.stamp(entity) if entrance.stamp else entity
+            if entrance.rejects and not target.admits(id, entity):
+                target.reject(id, created, entity)
+            else:
+                target.take(now, id, created, entity)
+
+    def blockers(self) -> list["Station"]:
+        """The station that keeps entities from passing, unless the limit does."""
+        return [self.target] if self.target and self.departures < self.limit else []

@@ -1,0 +1,35 @@
+"""Servers that several services share."""
+
+from typing import TYPE_CHECKING
+
+from .station import checked_capacity
+
+if TYPE_CHECKING:
+    from .delay import Delay
+
+
+class Pool:
+    """A free server goes to the waiting entity with the highest priority, and of those to the one that came first.
+
+    It stays with that entity until the entity has left the service.
+    """
+
+    def __init__(self, size: float) -> None:
+        self.size = checked_capacity(size)
+        self.members: list[Delay] = []
+
+    @property
+    def free(self) -> float:
+        """The number of idle servers."""
+        return self.size - sum([member.busy for member in self.members])
+
+    def dispatch(self, now: float) -> None:
+        """Put idle servers to work."""
+        while self.free > 0:
+            claims = [(claim, index) for index, member in enumerate(self.members) if (claim := member.claim())]
+            if not claims:
+                break
+            self.members[min(claims)[1]].start_next(now)
+        for member in self.members:
+            if member.entrance.has_refused and member.room:
+                member.offer_room()

@@ -1,0 +1,137 @@
+"""The running system inside a packed block."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Any, NamedTuple
+
+from ..core.variables import Role, Value
+from ..engine.books import Books
+from ..engine.couplings import has_mean
+from ..engine.feed import InputTable
+from ..engine.graph import loops
+from ..engine.network import read
+from ..engine.ports import Port
+from ..engine.schedule import Grid
+from ..engine.simulation import Setup, Simulation
+from ..slave.component import SlaveComponent
+from .blueprint import POOL, Blueprint
+from .meter import Meter
+
+_UNKNOWN_SPAN = 10.0
+"""The length of the run that the default step is chosen for, if neither the system nor the host gives one."""
+
+
+class Origin(NamedTuple):
+    """All that a run starts from, besides the blueprint."""
+
+    start_time: float
+    stop_time: float | None
+    values: list[tuple[Port, Value]]
+
+
+def entity_blocks(components: Mapping[str, SlaveComponent]) -> dict[str, Any]:
+    """Those that share a calendar."""
+    return {name: each.slave for name, each in components.items() if hasattr(each.slave, "take_arrivals")}
+
+
+class Inside:
+    """Making it initializes the components, which have to be new."""
+
+    def __init__(self, plan: Blueprint, components: dict[str, SlaveComponent], origin: Origin) -> None:
+        self.components, self.origin = components, origin
+        ports = [Port(*name) for names in plan.ports.values() for name in names if name[0] != POOL]
+        kinds = {port: components[port.component].model.variable(port.variable) for port in ports}
+        outside = [port for port in ports if kinds[port].causality == "input"]
+        sources = {Port(*target): Port(*source) for target, source in plan.sources}
+        blocks = entity_blocks(components)
+        self.meters: dict[Port, Any] = {}
+        for port in kinds:
+            if plan.conserve and port.component not in blocks and has_mean(kinds[port]):
+                components[name := f"mean of {port}"] = meter = SlaveComponent(Meter)
+                sources[Port(name, "u")], self.meters[port] = port, meter.slave
+
+        values = dict(origin.values)
+        pools = {name: int(values.pop(Port(POOL, name), size)) for name, size in plan.pools.items()}
+        table = InputTable(plan.times, {Port(*name): cells for name, cells in plan.columns}, plan.interpolate)
+        start, host_span = origin.start_time, (origin.stop_time or -inf) - origin.start_time
+        span = (
+            plan.stop_time - plan.start_time if plan.stop_time else host_span if 0 < host_span < inf else _UNKNOWN_SPAN
+        )
+        setup = Setup(
+            start,
+            start + span,
+            sources,
+            {**{Port(*name): value for name, value in plan.values}, **values},
+            table,
+            {Port(*name): value for name, value in plan.initial},
+            plan.step_size,
+            None,
+            plan.master,
+            plan.tolerance,
+            plan.conserve,
+            outside,
+        )
+        stations = None
+        if blocks:
+            from ..blocks.entity_network import EntityNetwork  # here, so that other systems start without
+
+            driven, shown = [*sources, *table.columns, *outside], [*sources.values(), *ports]
+            stations = EntityNetwork(blocks, plan.links, pools, driven=driven, read=shown, has_short_steps=False)
+        simulation = Simulation(components, setup, stations)
+        self.network, self.couplings, self.run = simulation.network, simulation.couplings, simulation.begin()
+        self.step_size, self.books = simulation.step_size, Books(self.run)
+        self.present = self.network.present_values()
+        self.run.schedule.events.shown_span = 0.0
+        if self._is_exact_at_any_step() and not plan.step_size:
+            self.run.schedule.steps = Grid(None)
+        self.network.run(self.present)
+
+    def _is_exact_at_any_step(self) -> bool:
+        network = self.network
+        others = [name for name in network.components if name not in network.on_calendar]
+        stirred = [name for name in self.couplings.stirred if self.components[name].slave not in self.meters.values()]
+        has_own_step = any(each.model.longest_step or not self._tells_all(each) for each in self.components.values())
+        return self.couplings.conserve and not (stirred or has_own_step or loops(others, network.edges))
+
+    @staticmethod
+    def _tells_all(component: SlaveComponent) -> bool:
+        """A plugin may need short steps without saying so."""
+        return ".fmu_components." in f".{type(component.slave).__module__}"
+
+    def setter(self, port: Port) -> Callable[[Value], None]:
+        """The function that gives an input or a tunable parameter its value, unless it has that."""
+
+        def set_value(value: Value) -> None:
+            if value != self.network.get(port):
+                self.network.set(port, value)
+                self.run.schedule.next_change = self.run.schedule.calm_until = 0.0
+
+        return set_value
+
+    def step_to(self, elapsed: float) -> None:
+        """Go on to a time since the start."""
+        for meter in self.meters.values():
+            meter.area = 0.0
+        self.run.schedule.end_at(elapsed)
+        self.run.until(self.origin.start_time + elapsed)
+
+    def time_to_event(self) -> float:
+        """How long until a row of the table, or an event that a component tells of."""
+        network, run = self.network, self.run
+        waits = [network.feed.next_time - run.now, run.calendar.wait() if run.calendar else inf]
+        waits += [read(slot) - network.clock.time for slot in run.schedule.events.all_times]
+        return float(min(waits))
+
+    def time_to_jump(self) -> float:
+        """How long until a delay's output jumps."""
+        names = ((name, each.model.roles.get(Role.TIME_TO_JUMP)) for name, each in self.components.items())
+        return float(min((self.network.get(Port(name, variable)) for name, variable in names if variable), default=inf))
+
+    def save(self) -> dict[str, Any]:
+        states = {name: each.save() for name, each in self.components.items()}
+        return {"origin": self.origin, "components": states, "books": self.books.save()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name, each in self.components.items():
+            each.restore(state["components"][name])
+        self.books.restore(state["books"])

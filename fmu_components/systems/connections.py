@@ -1,0 +1,160 @@
+"""A system's connections: `->` copies a value, and `=>` moves entities or material."""
+
+import logging
+import re
+from collections.abc import Collection
+
+from ..core.errors import InputError, at, unknown
+from ..engine.ports import Link, Port, qualified
+from .members import Members
+from .system import System
+
+log = logging.getLogger("fmu_components")
+
+_END = re.compile(r"(.*?)(?:\[\s*(\d{1,6})\s*\])?")
+
+
+class Connections:
+    """Between entity blocks in this process a link stays whole. Any other becomes its wires."""
+
+    def __init__(self, system: System, members: Members) -> None:
+        self.system, self.members = system, members
+        self.sources: dict[Port, Port] = {}
+        """For each connected input, its output."""
+        self.links: list[Link] = []
+        self.without_records: list[str] = []
+        """The blocks that are linked by two wires, and so take all attributes from their own inputs."""
+        moves = {}
+        for connection in (text for text in system.connections if "=>" in text):
+            with at(f"connection {connection!r}"):
+                moves[connection] = self._parse_move(connection)
+        self._taken: set[Port] = set()
+        self._inflows: dict[str, list[Port]] = {}
+        for connection in system.connections:
+            with at(f"connection {connection!r}"):
+                self._move(*moves[connection]) if connection in moves else self._copy(connection)
+        for target, flows in self._inflows.items():
+            with at(f"the links to {target}"):
+                self._join_flows(target, flows)
+        self._fold_wires()
+
+    def port(self, name: str) -> Port:
+        """The variable that a user means."""
+        port = Port(*self.system.split(name.strip()))
+        if self.members.variable(port).causality == "setting":
+            raise InputError(f"{port} is a setting, and no variable")
+        return port
+
+    def claim(self, target: Port, others: Collection[Port] = ()) -> None:
+        """Refuse an input that something else drives, or that is switched off."""
+        if target in self.sources or target in others:
+            raise InputError(f"{target} is already driven by {self.sources.get(target, 'another column or port')}")
+        switch = self.members.variable(target).unless
+        if switch and self.members.value(Port(target.component, switch)):
+            raise InputError(f"{target} is switched off. Set {qualified(target.component, switch)} = false to use it")
+
+    def _copy(self, connection: str) -> None:
+        ends = connection.split("->")
+        if len(ends) != 2:
+            raise InputError("write it as 'component.output -> component.input', or as 'component => component'")
+        self._wire(*map(self.port, ends))
+
+    def _wire(self, source: Port, target: Port) -> None:
+        given, taken = map(self.members.variable, (source, target))
+        if given.causality != "output":
+            raise InputError(f"{source} is not an output, but has causality {given.causality}")
+        if taken.causality != "input":
+            raise InputError(f"{target} is not an input, but has causality {taken.causality}")
+        if given.type != taken.type and not self._is_count_of_formula(source, target):
+            raise InputError(f"{source} is {given.type}, but {target} is {taken.type}")
+        self.claim(target)
+        if given.unit and taken.unit and given.unit != taken.unit:
+            log.warning("%s is in %s and %s in %s. The number passes as it is", source, given.unit, target, taken.unit)
+        self.sources[target] = source
+
+    def _is_count_of_formula(self, *ends: Port) -> bool:
+        """A formula takes an entity block's Integers, and gives it whole numbers."""
+        members = self.members
+        integer, real = sorted(ends, key=lambda end: members.variable(end).type)
+        is_formula = members.models[real.component].name == "Formula" and members.variable(real).type == "Real"
+        return is_formula and members.variable(integer).type == "Integer" and members.is_station(integer.component)
+
+    def _parse_move(self, connection: str) -> tuple[str, str, str]:
+        """The source, the ending of its exit's variables, and the target."""
+        ends = [end.strip() for end in connection.split("=>")]
+        if len(ends) != 2 or not (match := _END.fullmatch(ends[0])):
+            raise InputError("write it as 'component => component', or with an exit as 'route[2] => component'")
+        source, number = (ends[0], None) if ends[0] in self.members.models else match.groups()
+        for name in (source, ends[1]):
+            if name not in self.members.models:
+                raise unknown("component", name, self.members.models)
+        exits = self.members.models[source].variables.get("nExits")
+        if (
+            number
+            and exits
+            and int(number) > int(exits.start)
+            and not self.members.is_given(Port(source, "probabilities"))
+        ):
+            self.members.rebuild(source, {"nExits": int(number)})
+        return source, f"[{int(number)}]" if number else "", ends[1]
+
+    def _move(self, source: str, ending: str, target: str) -> None:
+        given, taken = (self.members.models[name].variables for name in (source, target))
+        exits = [
+            name for name in (f"departures{ending}", f"splitOutflow{ending}" if ending else "outflow") if name in given
+        ]
+        if not (exits := [name for name in exits if given[name].causality == "output"]):
+            if count := sum(name.startswith(("departures[", "splitOutflow[")) for name in given):
+                raise InputError(f"{source} has {count} exits. Name one, from {source}[1] to {source}[{count}]")
+            raise InputError(f"{source}{ending} has no exit for entities or material. Copy a value with ->")
+        exit, is_entities = Port(source, exits[0]), exits[0].startswith("departures")
+        if ("arrivals" if is_entities else "inflow") not in taken:
+            raise InputError(f"{target} takes no {'entities' if is_entities else 'material'}")
+        whole = [
+            each for each in self._taken if each.component == source and "outflow" in (each.variable, exit.variable)
+        ]
+        if exit in self._taken or whole:
+            remedy = "an EntitySelect" if is_entities else "nOutflows"
+            raise InputError(f"another link leaves {source}{ending} already. Divide what leaves with {remedy}")
+        self._taken.add(exit)
+        if not is_entities:
+            self._inflows.setdefault(target, []).append(exit)
+        elif self.members.is_station(source) and self.members.is_station(target):
+            self.links.append(Link(source, int(ending[1:-1] or 1) - 1, target))
+        elif Port(target, "arrivals") in self.sources:
+            raise InputError(f"several links can enter {target} only from blocks, and only if it is a block itself")
+        else:
+            self._wire(exit, Port(target, "arrivals"))
+            if f"entitiesOut{ending}" in given and "entitiesIn" in taken:
+                self._wire(Port(source, f"entitiesOut{ending}"), Port(target, "entitiesIn"))
+            if f"departureLimit{ending}" in given and "credit" in taken:
+                self._wire(Port(target, "credit"), Port(source, f"departureLimit{ending}"))
+
+    def _join_flows(self, target: str, flows: list[Port]) -> None:
+        if len(flows) > 1:
+            junction, terms = f"{target}_inflow", [f"u{number}" for number in range(len(flows))]
+            if junction in self.members.models:
+                raise InputError(f"their sum needs the name {junction}. Rename that component")
+            self.members.add_block(junction, "Formula", {"expression": "+".join(terms)})
+            for flow, term in zip(flows, terms):
+                self._wire(flow, Port(junction, term))
+            flows = [Port(junction, "y")]
+        self._wire(flows[0], Port(target, "inflow"))
+
+    def _fold_wires(self) -> None:
+        """A total of departures, with the credit that answers it, is a link."""
+        sources, members = self.sources, self.members
+        for arrivals, (source, variable) in list(sources.items()):
+            target, ending = arrivals.component, variable.removeprefix("departures")
+            limit, records = Port(source, f"departureLimit{ending}"), Port(target, "entitiesIn")
+            if arrivals.variable != "arrivals" or sources.get(limit) != Port(target, "credit"):
+                continue
+            is_linked = members.is_station(source) and members.is_station(target)
+            if is_linked and sources.get(records) in (None, Port(source, f"entitiesOut{ending}")):
+                if Port(source, variable) in self._taken:
+                    raise InputError(f"{source}{ending} has both a link and wires to {target}. Keep the link")
+                self.links.append(Link(source, int(ending[1:-1] or 1) - 1, target))
+                self.without_records += [] if sources.pop(records, None) else [target]
+                del sources[arrivals], sources[limit]
+            elif "rejectWhenFull" in members.models[target].variables and members.value(Port(target, "rejectWhenFull")):
+                del sources[limit]  # with credit it would never get to reject

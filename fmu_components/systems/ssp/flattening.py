@@ -1,0 +1,93 @@
+"""Turning a system's blocks into FMUs. Each network of entity blocks becomes one, which any master couples right."""
+
+from itertools import count
+from typing import Any
+
+from ...core.errors import at
+from ...engine.graph import groups
+from ...engine.ports import Port
+from ..cache import BlockBuilder, cached
+from ..packing import packed_files
+from ..plan import Plan
+from ..system import System
+
+
+def as_fmus(plan: Plan) -> System:
+    """The same system, without its table. Its `ports` lead from the old names of the results to any new ones."""
+    # OMSimulator binds neither Enumerations nor Strings, so blocks get theirs built in.
+    members, builder = plan.members, BlockBuilder(bake_enumerations=True)
+    components: dict[str, dict[str, Any]] = {}
+    moved: dict[Port, Port] = {}
+    networks = _networks(plan)
+    for network in networks:
+        free = (
+            name
+            for number in count(1)
+            if (name := f"entities{number if number > 1 else ''}") not in {*plan.models, *components}
+        )
+        name = next(free) if len(network) > 1 else network[0] or plan.models[network[0]].name
+        ports, reals = _ports(plan, network)
+        labels = {port: port.variable if len(network) == 1 else str(port) for port in ports}
+        named = {label: [port] for port, label in labels.items()}
+        files = packed_files(plan, "Entities", network, named, reals=[labels[port] for port in reals])
+        components[name] = {"fmu": cached("Entities", files)}
+        moved.update({port: Port(name, label) for port, label in labels.items()})
+    home = {name: index for index, network in enumerate(networks) for name in network}
+    for name in (name for name in plan.models if name not in home):
+        with at(name and f"components.{name}"):
+            if name in members.fmus:
+                components[name] = {"fmu": members.fmus[name].path, "parameters": plan.values[name]}
+            else:
+                block, parameters = members.made_from[name]
+                components[name] = builder.as_fmu({"block": block, "parameters": {**parameters, **plan.values[name]}})
+    connections = [
+        f"{moved.get(source, source)} -> {moved.get(target, target)}"
+        for target, source in plan.sources.items()
+        if home.get(source.component, -1) != home.get(target.component, -2)
+    ]
+    shown = dict(zip(plan.names, map(plan.sources.get, plan.columns, plan.columns)))
+    shown = {name: moved.get(port, port) for name, port in shown.items() if port in moved or port.component not in home}
+    return System(
+        components,
+        connections,
+        plan.start_time,
+        plan.stop_time,
+        plan.step_size,
+        record=list(shown),
+        ports={name: str(port) for name, port in shown.items() if name != str(port)},
+        **{key: getattr(plan.system, key) for key in ("master", "tolerance", "conserve", "output_interval")},
+    )
+
+
+def _networks(plan: Plan) -> list[list[str]]:
+    """The entity blocks that belong together. One that stands alone needs no packing, unless it is driven oddly."""
+    members = plan.members
+    stations = [name for name in plan.models if members.is_station(name)]
+    pools = {name: plan.value(Port(name, "pool")) for name in stations if "pool" in plan.models[name].variables}
+    ties = [(link.source, link.target) for link in plan.links]
+    ties += [(source.component, target.component) for target, source in plan.sources.items()]
+    ties += [(name, other) for name, pool in pools.items() for other in pools if pool and pools[other] == pool]
+    tied = {name for tie in ties if all(end in stations for end in tie) for name in tie}
+    odd = {end.component for pair in plan.sources.items() if _differ(plan, *pair) for end in pair}
+    odd.update(port.component for port in plan.fed)
+    found = groups(stations, [*ties, *((end, start) for start, end in ties)])
+    return [sorted(group, key=stations.index) for group in found if group[0] in tied | odd and group[0]]
+
+
+def _differ(plan: Plan, one: Port, other: Port) -> bool:
+    return plan.variable(one).type != plan.variable(other).type
+
+
+def _ports(plan: Plan, network: list[str]) -> tuple[list[Port], list[Port]]:
+    """All that is connected from outside, recorded or given a number; and of those, the Integers that meet a Real."""
+    crossing = [pair for pair in plan.sources.items() if sum(end.component in network for end in pair) == 1]
+    ends = [end for pair in crossing for end in pair if end.component in network]
+    shown = [plan.sources.get(port, port) for port in plan.columns]
+    given = [Port(name, key) for name in network for key in plan.members.made_from[name][1]]
+    numbers = [
+        port for port in given if plan.variable(port).causality == "parameter" and plan.variable(port).type == "Real"
+    ]
+    ports = [
+        port for port in dict.fromkeys([*ends, *shown, *numbers]) if port.component in network and port not in plan.fed
+    ]
+    return ports, [end for pair in crossing if _differ(plan, *pair) for end in pair if end.component in network]
