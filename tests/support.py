@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from fmpy.fmi1 import FMICallException
 
-from fmu_components import build
+from fmu_components import System, build
 from fmu_components.conformance.driver import Driver, unpacked
 from fmu_components.conformance.hosts import execute, program, require, run_omc
 from fmu_components.packaging.locate import shared_library
@@ -71,6 +71,15 @@ def reference(case):
 
 def block(name, **parameters):
     return {"block": name, "parameters": parameters}
+
+
+def network(*connections, **components):
+    return System(components, list(connections))
+
+
+def visits(path, name):
+    with path.open() as file:
+        return [row for row in csv.DictReader(file) if row["block"] == name]
 
 
 def table(**columns):

@@ -89,12 +89,12 @@ class EntityNetwork:
         if calendar.has_blocked and (ring := deadlock(calendar)):
             self._report(ring)
 
-    def advance(self, dt: float) -> None:
-        """Take the step that the clock has just taken, up to the events at its very end."""
+    def advance(self, until: float) -> None:
+        """Take a step, up to the events at its very end. `until` is free of the round-off in the clock's sum."""
         for block in self.blocks.values():
-            block.begin_step(dt)
+            block.begin_step(self.clock.dt)
         self._take_settings(self.driven.values())
-        self.calendar.run_before(self.clock.elapsed, tolerances(self.clock)[0])
+        self.calendar.run_before(until, tolerances(self.clock)[0])
 
     def _take_settings(self, blocks: Iterable[EntityBlock]) -> None:
         for block in blocks:

@@ -76,8 +76,8 @@ class Stations(Protocol):
     def settle(self) -> None:
         """Take the inputs in, and let happen what is due now. It may be called many times at one instant."""
 
-    def advance(self, dt: float) -> None:
-        """Take the step that the clock has just taken, but leave the events at its very end to `settle`."""
+    def advance(self, until: float) -> None:
+        """Follow the clock to a time since the start, but leave the events at its very end to `settle`."""
 
     def next_time(self) -> float:
         """That of the next event, since the start."""

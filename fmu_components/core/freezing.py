@@ -4,7 +4,7 @@ A frozen value is a number, a String, None, or a tuple that starts with its kind
 passes over those that hold plain data. Classes stay as they are until a state is written as bytes.
 """
 
-from collections import OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping
 from enum import Enum, IntEnum
 from itertools import chain
@@ -17,7 +17,7 @@ from .stateful import Stateful
 PLAIN = {float, int, bool, str, type(None)}
 
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, deque, set, frozenset)}
-_MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, defaultdict)}
+_MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, defaultdict, Counter)}
 _FACTORIES = {kind.__name__: kind for kind in (float, int, list, dict, set)}
 
 Attributes = dict[str, Any]
@@ -167,7 +167,8 @@ class Thawer:
         elif kind == "array":
             value[...] = __import__("numpy").frombuffer(bytes.fromhex(rest[1]), first).reshape(rest[0])
         else:
-            items: Any = zip(self._items(first), self._items(rest[0])) if kind in _MAPPINGS else self._items(first)
+            items: Any = self._items(first)
+            items = dict(zip(items, self._items(rest[0]))) if kind in _MAPPINGS else items
             value.clear()
             (value.extend if kind in ("list", "deque") else value.update)(items)
 

@@ -40,13 +40,9 @@ class CalendarRunner:
                 return
         raise SimulationError(f"events keep coming at time {self.network.time:.12g}. Is there a loop with no delay?")
 
-    def advance(self, dt: float) -> None:
-        """Take a step."""
-        self._blaming(self.stations.advance, dt)
-
-    def wait(self) -> float:
-        """How long until the next event."""
-        return self.stations.next_time() - self.network.clock.elapsed
+    def advance(self, until: float) -> None:
+        """Take the step that the other components have taken."""
+        self._blaming(self.stations.advance, until)
 
     def _blaming(self, call: Callable[..., None], *arguments: Any) -> None:
         try:

@@ -73,7 +73,7 @@ class Events:
         times = self.all_times if self.shown_span else self.times
         coming = [due for slot in times if (due := read(slot) - start) > now - self.slack]
         if calendar and (calendar.needs_steps or self.shown_span):
-            coming.append(now + calendar.wait())
+            coming.append(calendar.stations.next_time())
         due = min(coming, default=inf) if totals == self.settled else now
         self.shown += due < end
         self.settled = totals

@@ -58,7 +58,7 @@ class Run:
             elif (taken := master.advance(time, step)) != step:
                 end = now + taken
             if calendar:
-                calendar.advance(network.clock.dt)
+                calendar.advance(end)
             self.now = now = end
         if visit:
             visit(time, True)

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable
 from itertools import accumulate
-from math import inf, log
+from math import inf, log1p
 from random import Random
 
 MAX_TRIES = 100_000
@@ -17,11 +17,6 @@ def distributions(stream: Random) -> dict[str, Callable[..., float]]:
         if not min <= max:
             raise ValueError(f"uniform({min}, {max}) needs min ≤ max")
         return min + (max - min) * random()
-
-    def exponential(rate: float) -> float:
-        if not rate > 0.0:
-            raise ValueError(f"exponential({rate}) needs a rate above 0")
-        return -log(1.0 - random()) / rate
 
     def triangular(min: float, mode: float, max: float) -> float:
         if not min <= mode <= max:
@@ -72,5 +67,18 @@ def distributions(stream: Random) -> dict[str, Callable[..., float]]:
                 return value
         raise ValueError(f"truncated found no value from {min} to {max} in {MAX_TRIES} draws")
 
-    continuous = (uniform, exponential, triangular, normal, lognormal, gamma, erlang, weibull)
+    continuous = (uniform, triangular, normal, lognormal, gamma, erlang, weibull)
     return {draw.__name__: draw for draw in (*continuous, discrete, empirical, truncated)}
+
+
+EXPONENTIAL = "-log1p(-random()) / (rate if (rate := {}) > 0.0 else refuse_rate(rate))"
+"""The commonest draw is written into an expression's code, which saves a call."""
+
+
+def exponential_scope(stream: Random) -> dict[str, Callable[..., float]]:
+    """What that code uses."""
+
+    def refuse_rate(rate: float) -> float:
+        raise ValueError(f"exponential({rate}) needs a rate above 0")
+
+    return {"log1p": log1p, "random": stream.random, "refuse_rate": refuse_rate}

@@ -12,7 +12,7 @@ from sys import float_info
 from typing import Any, NoReturn
 
 from ..core.errors import InputError, unknown
-from .distributions import distributions
+from .distributions import EXPONENTIAL, distributions, exponential_scope
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 90
@@ -27,6 +27,7 @@ _MATH: dict[str, tuple[Callable[..., Any], range]] = {
 }
 _DRAWS = {
     **{name: range(n := draw.__code__.co_argcount, n + 1) for name, draw in distributions(Random(0)).items()},
+    "exponential": range(1, 2),
     "discrete": range(2, MAX_LENGTH, 2),
     "empirical": range(2, MAX_LENGTH),
 }
@@ -38,7 +39,7 @@ _SYMBOLS: dict[type, str] = {
 _FUNCTION = """
 def evaluate(entity=()):
     try:
-        value = float({code})
+        value = {code} + 0.0
     except (ArithmeticError, ValueError) as error:
         refuse(error)
     except TypeError:
@@ -111,8 +112,10 @@ class Expression:
         fields = {f"n_{name}": f"n_{name}()" if callable(names[name]) else f"n_{name}" for name in self.names}
         fields.update({f"a_{name}": f"+entity[{attributes.index(name)}]" for name in self.attributes})
         scope = _scope()
-        scope.update(distributions(stream), **{f"n_{name}": value for name, value in names.items()})
-        scope.update(refuse=refuse, lowest=0.0 if is_time else -float_info.max, infinity=math.inf, float=float)
+        scope.update(
+            distributions(stream), **exponential_scope(stream), **{f"n_{name}": value for name, value in names.items()}
+        )
+        scope.update(refuse=refuse, lowest=0.0 if is_time else -float_info.max, infinity=math.inf)
         scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
         exec(_FUNCTION.format(code=self._template.format_map(fields)), scope)
         evaluate: Callable[..., float] = scope["evaluate"]
@@ -164,6 +167,8 @@ class Expression:
                 return f"{write(node.body)} if {write(node.test)} else {write(node.orelse)}"
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 self._check_call(name, node)
+                if name == "exponential":
+                    return EXPONENTIAL.replace("{}", write(node.args[0]))
                 return f"{name}({'lambda: ' * (name == 'truncated')}{', '.join(map(write, node.args))})"
         raise self._refusal("this is not allowed. Use numbers, names, entity.attribute, operators and functions", node)
 

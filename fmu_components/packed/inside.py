@@ -118,7 +118,7 @@ class Inside:
     def time_to_event(self) -> float:
         """How long until a row of the table, or an event that a component tells of."""
         network, run = self.network, self.run
-        waits = [network.feed.next_time - run.now, run.calendar.wait() if run.calendar else inf]
+        waits = [network.feed.next_time - run.now, network.stations.next_time() - run.now if network.stations else inf]
         waits += [read(slot) - network.clock.time for slot in run.schedule.events.all_times]
         return float(min(waits))
 

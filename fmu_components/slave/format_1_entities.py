@@ -45,6 +45,7 @@ def _station(station: Any) -> Any:
     calendar, entrance, exit = Calendar(), Entrance(rejects=old["reject_when_full"]), Exit()
     calendar.now, calendar.count = old["now"], old["arrivals"]
     entrance.rejected, entrance.offered, entrance.credit = old["rejected"], old["arrivals"], old["credit"]
+    entrance.has_given_ids = old.get("has_given_ids", True)
     exit.limit = old["departure_limit"] if old["departure_limit"] < MAX_INTEGER else inf
     exit.departures, exit.departed = old["departures"], []
     watch = Watch()
@@ -70,7 +71,7 @@ def _station(station: Any) -> Any:
         entrance.line = _line(old["entrance"])
         entrance.has_refused = bool(entrance.line.entries)
     if isinstance(station, Source):
-        new.update(next=old["due"] and (old["due"], ARRIVAL, 0), rate=1.0, owed=None, direct=0)
+        new.update(next=old["due"] and (old["due"], ARRIVAL, 0), rate=1.0, owed=None, summed=exit.departures)
     vars(station).clear()
     vars(station).update({attribute: new[field] for field, attribute in station.saved_fields.items()})
     return station

@@ -1,6 +1,7 @@
 """An entity block's expressions, and the random streams behind them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -74,9 +75,9 @@ class Expressions(Part, tag="expressions", fields="streams origin"):
         core, start_time, held = self.core, self.clock.start, self.assembly.held
         station, text = core.station, held[label].read()
         names: dict[str, Any] = {"time": lambda: start_time + station.now, "size": lambda: station.size}
-        names.update(
-            {name: held[name].read if held[name].variable.is_settable else held[name].read() for name in self.names}
-        )
+        for name in self.names:
+            variable, holder = held[name]
+            names[name] = partial(getattr, holder, variable.attribute) if variable.is_settable else held[name].read()
         names.update({name: each.read() for name, each in held.items() if each.variable.attribute.startswith(_PREFIX)})
         try:
             parsed = Expression(text)

@@ -103,10 +103,13 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         try:
             while True:
                 for _ in self._chunk:
-                    if heap[0][0] >= before:
-                        return
                     event = heappop(heap)
-                    self.now = now = event[0] if instant is None else instant
+                    now = event[0]
+                    if now >= before:
+                        return heappush(heap, event)
+                    if instant is not None:
+                        now = instant
+                    self.now = now
                     handlers[event[2]](now, event)
                 self.sum_up()
                 pace = pace or _Pace(self, until)

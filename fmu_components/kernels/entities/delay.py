@@ -10,19 +10,19 @@ from typing import Any
 from ...core.errors import InputError
 from ..profile import Point
 from .calendar import Event
-from .line import Discipline, Entry, PriorityLine, line_for, own_priority
+from .line import Discipline, Entry, Line, PriorityLine, QuickLine, line_for, own_priority
 from .outages import Draw, Outages
 from .pool import Pool
 from .scene import Scene
-from .station import Station, Visit, absent, checked_capacity
+from .station import Rank, Station, Visit, absent, checked_capacity
 from .timers import Stay, Timers
 from .watch import INSIDE, LEFT, REMOVED, Record
 
 _UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
 
-_BUSY = 2**30
-"""A level is the number in line, and this much for each that is being delayed."""
+_IDLE = 2**32
+"""A level is the number of entities, and this much for each place that is idle though one waits."""
 
 _NEAR = 1e-12
 """Sums of the same times in another order differ by less than this share."""
@@ -35,7 +35,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     held until `finish`. Where a method takes an id, None means all that are being delayed.
     """
 
-    unsaved = (*Station.unsaved, "delay_time", "priority", "pool", "_places", "_fifo")
+    unsaved = (*Station.unsaved, "delay_time", "priority", "pool", "_places", "_fifo", "_level")
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     ) -> None:
         self.delay_time = delay_time if callable(delay_time) else lambda _: delay_time
         self._queue_capacity = 0
-        self._line = line_for(Discipline.FIFO)
+        self._line: Line | QuickLine = QuickLine()
         self._inside: dict[int, Stay] = {}
         self._finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
         self.timers, self.outages = Timers(), Outages(time_to_failure, time_to_repair)
@@ -62,15 +62,20 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     def take_up(self) -> None:
         super().take_up()
-        self._fifo = self._line.entries if not (type(self._line) is PriorityLine or self._line.newest_first) else None
         self._count_places()
         for id, stay in self._inside.items():
             if id not in self._finished:
                 heappush(self.calendar.heap, stay)
 
     def _count_places(self) -> None:
-        """Up to this many are started without asking any further."""
+        """Call this after any change that `take` and `fire` do not make by their short cut, which needs `_fifo`."""
+        busy, line = len(self._inside), self._line
         self._places = 0 if self.pool or self.outages.is_down else int(min(self._capacity, _UNLIMITED))
+        """Up to this many are started without asking any further."""
+        total = busy + len(line.entries)
+        self._level = total + _IDLE * (int(min(total, self._capacity)) - busy)
+        is_plain = self._places and self._level == total
+        self._fifo = line.entries if is_plain and isinstance(line, QuickLine) else None
 
     @property
     def is_boundless(self) -> bool:  # type: ignore[override]
@@ -102,25 +107,36 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         )
         return max(0, max(0, idle) + self._queue_capacity - len(self._line.entries))
 
-    # The next three methods are most of a network's time, so they spell out what `tick` and `send` do.
+    # `take`, `_start` and `fire` are most of a network's time, so they spell out what `tick` and `send` do.
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
-        fifo = self._fifo
-        busy, queued = len(self._inside), len(self._line.entries)
-        self._dwell[busy * _BUSY + queued] += now - self._since
+        fifo, level = self._fifo, self._level
+        self._dwell[level] += now - self._since
         self._since = now
+        self._level = level + 1
         self.arrivals += 1
-        if busy < self._places and not queued:
-            self._start(now, id, now, created, entity)
-            return
         if fifo is None:
-            is_ranked = type(self._line) is PriorityLine
-            self._line.push(id, (now, created, entity), self.priority(entity) if is_ranked else 0.0)
+            self._take_slowly(now, id, created, entity)
+        elif fifo or len(self._inside) >= self._places:
+            fifo.append((id, now, created, entity))
+            if self.watch is not None:
+                self.watch.lined_up(now, id)
         else:
-            fifo[id] = (now, created, entity)
-        if self.watch is not None:
-            self.watch.lined_up(now, id)
-        if self.pool is not None:
+            self._start(now, id, now, created, entity)
+
+    def _take_slowly(self, now: float, id: int, created: float, entity: Any) -> None:
+        line = self._line
+        if not line.entries and self._could_start() and (not self.pool or self.pool.free > 0):
+            self._start(now, id, now, created, entity)
+        else:
+            if isinstance(line, QuickLine):
+                line.entries.append((id, now, created, entity))
+            else:
+                line.push(id, (now, created, entity), self.priority(entity) if type(line) is PriorityLine else 0.0)
+            if self.watch is not None:
+                self.watch.lined_up(now, id)
+        self._count_places()
+        if self.pool:
             self.pool.dispatch(now)
 
     def _start(self, now: float, id: int, arrived: float, created: float, entity: Any) -> None:
@@ -131,6 +147,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
                 raise InputError(f"delay time = {delay} for entity {id}: it cannot be negative")
         except Exception:
             self.removed += 1  # so that it is accounted for
+            self._count_places()
             self.discard(id, REMOVED, created, arrived, entity)
             raise
         self._inside[id] = stay = (now + delay, id, self.index, now, arrived, created, entity)
@@ -144,13 +161,15 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def fire(self, now: float, event: Event) -> None:
         inside, exit = self._inside, self.exit
         if inside.get(event[1]) is not event:
-            return super().fire(now, event)
+            return Station.fire(self, now, event)
         _, id, _, started, arrived, created, entity = event
         admits = exit.admits
         if admits is not None and not admits(id, entity):
             return self._block(id)
-        self._dwell[len(inside) * _BUSY + len(self._line.entries)] += now - self._since
+        level = self._level
+        self._dwell[level] += now - self._since
         self._since = now
+        self._level = level - 1
         del inside[id]
         if self.timers.progress:
             self.timers.forget(id)
@@ -161,10 +180,11 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         take = exit.take
         take(now, id, created, entity)
         fifo = self._fifo
-        if fifo and len(inside) < self._places:
-            id, (arrived, created, entity) = fifo.popitem(False)
+        if fifo:
+            id, arrived, created, entity = fifo.popleft()
             self._start(now, id, arrived, created, entity)
-        elif fifo is None or self.pool is not None:
+        elif fifo is None:
+            self._count_places()
             self._start_all(now)
         if self.entrance.has_refused:
             self.offer_room()
@@ -204,19 +224,28 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def start_next(self, now: float) -> None:
         """Begin the delay of the first in line."""
         self.tick()
-        id = self._line.first()
-        self._start(now, id, *self._line.remove(id))
+        try:
+            self._start(now, *self._line.pop())
+        finally:
+            self._count_places()
 
-    def claim(self) -> tuple[float, float, int] | None:
-        """The rank of the first in line, if all that it lacks is one of the pool's servers."""
-        line = self._line
-        if not line.entries or self.outages.is_down or len(self._inside) >= self._capacity:
+    def claim(self) -> Rank | None:
+        """That of the next entity, in line or blocked before it, if all that it lacks is one of the pool's servers."""
+        if not self._could_start():
             return None
-        return -line.priority(id := line.first()), line.entries[id][0], id
+        if self._line.entries:
+            id, since, _, _ = self._line.head()
+            return -self._line.priority(id), since
+        feeders = self.entrance.feeders if self.entrance.has_refused else ()
+        return min(filter(None, (feeder.blocked_rank() for feeder in feeders)), default=None)
 
-    def wake(self) -> None:
+    def _could_start(self) -> bool:
+        return len(self._inside) < self._capacity and not self.outages.is_down
+
+    def blocked_rank(self) -> Rank | None:
         for id in self._finished:
-            return self.calendar.wake(self, min(self._inside[id][0], self.now))
+            return 0.0, min(self._inside[id][0], self.now)
+        return None
 
     def waits_for(self) -> list[Station]:
         if len(self._inside) > len(self._finished) or self.outages.is_down:
@@ -299,12 +328,12 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
             Visit(id, stay[6], self.now - stay[3], self.remaining(id), self._position(stay))
             for id, stay in self._inside.items()
         ]
-        return visits + [Visit(id, self._line.entries[id][2], 0.0, inf, None) for id in self._line.order()]
+        return visits + [Visit(id, entity, 0.0, inf, None) for id, _, _, entity in self._line.rows()]
 
     def open_visits(self) -> Iterator[Record]:
         for _, id, _, started, arrived, created, entity in self._inside.values():
             yield id, INSIDE, created, arrived, started, None, entity
-        for id, (arrived, created, entity) in self._line.entries.items():
+        for id, arrived, created, entity in self._line.rows():
             yield id, INSIDE, created, arrived, None, None, entity
 
     def remaining(self, id: int) -> float:
@@ -313,18 +342,24 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         return self.timers.suspended.get(id, max(0.0, self._inside[id][0] - self.now))
 
     def holds(self, id: int) -> bool:
-        return id in self._inside or id in self._line.entries
+        return id in self._inside or id in self._indexed_line().entries
+
+    def _indexed_line(self) -> Line:
+        if isinstance(self._line, QuickLine):
+            self._line, self._fifo = self._line.indexed(), None
+        return self._line
 
     def _withdraw(self, id: int) -> Entry:
-        if id in self._line.entries:
-            return self._line.remove(id)
-        self._finished.pop(id, None)
-        self.timers.forget(id)
-        stay = self._inside.pop(id)
-        self.calendar.note_stale()
-        if self.pool:
+        if id in self._inside:
+            self._finished.pop(id, None)
+            self.timers.forget(id)
+            entry = self._inside.pop(id)[4:]
+            self.calendar.note_stale()
             self.calendar.wake(self, self.now)
-        return stay[4:]
+        else:
+            entry = self._indexed_line().remove(id)
+        self._count_places()
+        return entry
 
     def finish(self, id: int | None = None) -> None:
         """End the delay now."""
@@ -384,13 +419,15 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     # Statistics.
 
-    def _level(self) -> int:
-        return len(self._inside) * _BUSY + len(self._line.entries)
+    def _current_level(self) -> int:
+        return self._level
 
-    def _occupancy(self, levels: list[int]) -> tuple[list[int], list[int], float]:
-        used, most = [level // _BUSY for level in levels], self._queue_capacity
-        sizes = [busy + (queued if (queued := level % _BUSY) < most else most) for busy, level in zip(used, levels)]
-        return sizes, used, min(self._capacity, self.pool.size if self.pool else inf)
+    def _occupancy(self, levels: list[int]) -> tuple[Sequence[float], Sequence[float], float]:
+        capacity, most = self._capacity, self._queue_capacity
+        totals = [level % _IDLE for level in levels]
+        used = [(total if total < capacity else capacity) - level // _IDLE for total, level in zip(totals, levels)]
+        sizes = totals if self.is_boundless else [min(total, busy + most) for total, busy in zip(totals, used)]
+        return sizes, used, min(capacity, self.pool.size if self.pool else inf)
 
     def reset_statistics(self) -> None:
         super().reset_statistics()
@@ -413,7 +450,8 @@ class Service(Delay, tag="service", fields=""):
     ) -> None:
         super().__init__(delay_time, (inf if pool else 1) if capacity is None else capacity, **options)
         self._queue_capacity = int(min(checked_capacity(queue_capacity), _UNLIMITED))
-        self._line, self.priority, self.pool = line_for(discipline), priority, pool
+        self._line = QuickLine() if discipline == Discipline.FIFO else line_for(discipline)
+        self.priority, self.pool = priority, pool
         if pool:
             pool.members.append(self)
             pool.members[0].join(self)

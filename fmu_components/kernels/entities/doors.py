@@ -14,7 +14,7 @@ Item = tuple[int, float, Any]
 """An entity's id, the time at which it was created, and the entity."""
 
 
-class Entrance(Stateful, tag="entrance", fields="rejects rejected offered credit has_refused line"):
+class Entrance(Stateful, tag="entrance", fields="rejects rejected offered has_given_ids credit has_refused line"):
     """Who is turned away, who has to be told of new room, and who waits outside."""
 
     unsaved = ("feeders", "stamp")
@@ -23,6 +23,8 @@ class Entrance(Stateful, tag="entrance", fields="rejects rejected offered credit
         self.rejects, self.rejected = rejects, 0
         self.offered = 0
         """The total that have come from outside the network."""
+        self.has_given_ids = False
+        """Whether any came with an id, which could clash."""
         self.credit: float = 0
         """How many of those must be taken even without room. They wait in `line`."""
         self.line = Line()

@@ -1,6 +1,6 @@
 """Entities waiting their turn."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from enum import IntEnum
 from heapq import heapify, heappop, heappush
 from typing import Any
@@ -9,6 +9,9 @@ from ...core.stateful import Stateful
 
 Entry = tuple[float, float, Any]
 """The time since which an entity waits, the time at which it was created, and the entity."""
+
+Row = tuple[int, float, float, Any]
+"""An id, and the rest of an entry."""
 
 SPARE_ENTRIES = 64
 """A heap is rebuilt once half of it is stale, and this many more, so that a small one is not rebuilt all the time."""
@@ -44,9 +47,45 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
     def remove(self, id: int) -> Entry:
         return self.entries.pop(id)
 
-    def order(self) -> list[int]:
-        """The ids, in the order in which they would leave."""
+    def pop(self) -> Row:
+        """Take out the next in turn."""
+        return (id := self.first(), *self.remove(id))
+
+    def head(self) -> Row:
+        """The next in turn."""
+        return (id := self.first(), *self.entries[id])
+
+    def rows(self) -> list[Row]:
+        """All, in the order in which they would leave."""
+        return [(id, *self.entries[id]) for id in self._order()]
+
+    def _order(self) -> list[int]:
         return list(reversed(self.entries) if self.newest_first else self.entries)
+
+
+class QuickLine(Stateful, tag="quick line", fields="entries"):
+    """First in, first out, in half the time of a `Line`. It cannot find an entity by its id."""
+
+    def __init__(self) -> None:
+        self.entries: deque[Row] = deque()
+
+    def priority(self, id: int) -> float:
+        return 0.0
+
+    def pop(self) -> Row:
+        return self.entries.popleft()
+
+    def head(self) -> Row:
+        return self.entries[0]
+
+    def rows(self) -> list[Row]:
+        return list(self.entries)
+
+    def indexed(self) -> Line:
+        """The same entities, in a line that can."""
+        line = Line()
+        line.entries.update((row[0], row[1:]) for row in self.entries)
+        return line
 
 
 class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
@@ -91,7 +130,7 @@ class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
         del self.ranks[id]
         return self.entries.pop(id)
 
-    def order(self) -> list[int]:
+    def _order(self) -> list[int]:
         return [id for _, _, id in sorted(self.ranks.values())]
 
 

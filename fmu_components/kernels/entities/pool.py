@@ -29,7 +29,11 @@ class Pool:
             claims = [(claim, index) for index, member in enumerate(self.members) if (claim := member.claim())]
             if not claims:
                 break
-            self.members[min(claims)[1]].start_next(now)
+            winner = self.members[min(claims)[1]]
+            if not (winner.queue_size or winner.waiting):  # the entity is still in the station before
+                winner.offer_room()
+                return winner.calendar.wake(winner, now + 0.5)  # after that has sent it, for any other idle server
+            winner.start_next(now)
         for member in self.members:
             if member.entrance.has_refused and member.room:
                 member.offer_room()

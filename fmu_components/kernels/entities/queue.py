@@ -7,7 +7,7 @@ from typing import Any
 from ...core.clock import NEVER
 from ...core.errors import InputError
 from .line import Discipline, Entry, PriorityLine, line_for, own_priority
-from .station import Station, Visit
+from .station import Rank, Station, Visit
 from .watch import INSIDE, PREEMPTED, TIMED_OUT, Record
 
 
@@ -89,9 +89,11 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
             line.remove(id)
             self.send(id, created, since, entity)
 
-    def wake(self) -> None:
-        line = self._line
-        self.calendar.wake(self, line.entries[line.first()][0] if line.entries else self.now)
+    def blocked_rank(self) -> Rank | None:
+        if not self._line.entries:
+            return None
+        id, since, _, _ = self._line.head()
+        return -self._line.priority(id), since
 
     def waits_for(self) -> list[Station]:
         is_held = self.size or (self.entrance.has_refused and not self._capacity)
@@ -115,7 +117,7 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
 
     def entities(self) -> list[Visit]:
         """In the order in which they would leave. The remaining time is that to the timeout."""
-        now, entries = self.now, ((id, *self._line.entries[id]) for id in self._line.order())
+        now, entries = self.now, self._line.rows()
         inside = [Visit(id, entity, now - since, since + self.timeout - now, None) for id, since, _, entity in entries]
         return inside + super().entities()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.errors import InputError
 from .doors import Exit
-from .station import Station
+from .station import Rank, Station
 
 _SPARE_SHARE = 0.0101
 """Probabilities may miss 1 by this much, as 0.33 0.33 0.33 does."""
@@ -35,6 +35,9 @@ class Passage(Station, tag="passage", fields="decided"):
 
     def wake(self) -> None:
         self.offer_room()
+
+    def blocked_rank(self) -> Rank | None:
+        return min(filter(None, (feeder.blocked_rank() for feeder in self.entrance.feeders)), default=None)
 
     def forget(self, id: int) -> None:
         self.decided.pop(id, None)

@@ -10,13 +10,13 @@ from .calendar import ARRIVAL, Event
 from .queue import Queue
 
 
-class Source(Queue, tag="source", fields="_next _rate _owed _direct"):
+class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
     """Makes an entity after each `interarrival_time()`. Those that may not leave yet wait, and more keep coming.
 
     `rate` is the speed at which those times pass. So intervals with a mean of 1 give `rate` entities per unit of time.
     """
 
-    unsaved = (*Queue.unsaved, "interarrival_time", "make_entity", "planned", "is_paced")
+    unsaved = (*Queue.unsaved, "interarrival_time", "make_entity", "planned", "is_paced", "_pace")
 
     def __init__(self, interarrival_time: Callable[[], float], make_entity: Callable[[], Any] = object, **options: Any):
         self.interarrival_time = interarrival_time
@@ -29,8 +29,7 @@ class Source(Queue, tag="source", fields="_next _rate _owed _direct"):
         self._next: Event | None = None
         self._owed: float | None = None
         """While the rate is 0, what is left of the interval."""
-        self._direct = 0
-        """How many have left at once since the statistics were summed up."""
+        self._pace, self._summed = 1.0, 0
         super().__init__(inf, **options)
 
     @classmethod
@@ -82,34 +81,28 @@ class Source(Queue, tag="source", fields="_next _rate _owed _direct"):
 
     def plan(self) -> None:
         """Put the next arrival on the calendar, unless it is there or the rate is 0."""
+        self._pace = self._rate if self.is_paced else 1.0
         if not self._next and self._rate:
             owed, self._owed = self._owed, None
-            self._schedule(self.now, self._draw() if owed is None else owed / self._rate)
-
-    def _draw(self) -> float:
-        return self.interarrival_time() / (self._rate if self.is_paced else 1.0)
-
-    def _schedule(self, now: float, gap: float) -> None:
-        if not gap >= 0.0:
-            raise InputError(f"interarrival time = {gap}: it cannot be negative")
-        self._next = event = (now + gap, ARRIVAL, self.index)
-        heappush(self.calendar.heap, event)
+            gap = self.interarrival_time() / self._pace if owed is None else owed / self._rate
+            self._next = (self.now + _checked(gap), ARRIVAL, self.index)
+            heappush(self.calendar.heap, self._next)
 
     def fire(self, now: float, event: Event) -> None:
         if event is not self._next:
-            return super().fire(now, event)
+            return Queue.fire(self, now, event)
         calendar, exit, make, draw = self.calendar, self.exit, self.make_entity, self.interarrival_time
         calendar.count = id = calendar.count + 1
-        entity = make()
-        if exit.admits is None and self.watch is None:
+        if exit.admits is None and self.watch is None:  # `take` would do the same, and list a stay of 0
             self.arrivals += 1
-            self._direct += 1
             exit.departures += 1
             take = exit.take
-            take(now, id, now, entity)
+            take(now, id, now, make())
         else:
-            self.take(now, id, now, entity)
-        self._schedule(now, draw() / self._rate if self.is_paced else draw())
+            self.take(now, id, now, make())
+        gap = draw() / self._pace
+        self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)), ARRIVAL, self.index)
+        heappush(calendar.heap, event)
 
     def own_event_time(self) -> float:
         return min(super().own_event_time(), self._next[0] if self._next else inf)
@@ -118,11 +111,21 @@ class Source(Queue, tag="source", fields="_next _rate _owed _direct"):
         return event is self._next or super().expects(event)
 
     def sum_up(self) -> None:
+        unlisted, self._summed = self.exit.departures - self._summed - len(self._stays), self.exit.departures
         super().sum_up()
-        if self._direct:
-            self.moments["time_in_block"].add([0.0], [self._direct])
-            self._direct = 0
+        if unlisted:
+            self.moments["time_in_block"].add([0.0], [unlisted])
+
+    def reset_statistics(self) -> None:
+        super().reset_statistics()
+        self._summed = self.exits[0].departures
 
     @property
     def backlog(self) -> int:
         return self.size + max(0, (self.planned or 0) - self.arrivals)
+
+
+def _checked(gap: float) -> float:
+    if not gap >= 0.0:
+        raise InputError(f"interarrival time = {gap}: it cannot be negative")
+    return gap

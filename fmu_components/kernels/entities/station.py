@@ -1,7 +1,7 @@
 """What all stations have in common: a calendar, doors, a capacity, counts and statistics."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heappush
 from math import inf
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -17,6 +17,9 @@ from .statistics import Moments, Statistics
 from .watch import INSIDE, LEFT, REJECTED, REMOVED, Callback, Record, Watch
 
 S = TypeVar("S", bound="Station")
+
+Rank = tuple[float, float]
+"""An entity's priority, negated, and the time since which it waits. The lowest is first."""
 
 _UNSUMMED = 4096
 """Entities that come one by one from outside have their observations summed up once there are this many."""
@@ -139,8 +142,9 @@ class Station(Stateful, tag="station", fields=_FIELDS):
             self.advance(time)
         calendar, entrance = self.calendar, self.entrance
         now, number = calendar.now, calendar.count + 1
+        entrance.has_given_ids = entrance.has_given_ids or id is not None
         id, created = number if id is None else id, now if created is None else created
-        if self.holds(id):
+        if entrance.has_given_ids and self.holds(id):
             raise InputError(f"an entity with id {id} is already inside. Give each its own")
         is_admitted = self.is_boundless or (not entrance.line.entries and self.admits(id, entity))
         if not (is_admitted or entrance.rejects or entrance.offered < entrance.credit):
@@ -350,7 +354,12 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def wake(self) -> None:
         """Hear that the next station has made room."""
-        self.calendar.wake(self, self.now)
+        rank = self.blocked_rank()
+        self.calendar.wake(self, rank[1] if rank else self.now)
+
+    def blocked_rank(self) -> Rank | None:
+        """That of the first entity that waits to leave."""
+        return None
 
     # Events.
 
@@ -408,7 +417,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
     def reset_statistics(self) -> None:
         self.moments = {name: Moments() for name in Statistics._fields}
         self._dwell: defaultdict[int, float] = defaultdict(float)
-        """The time spent at each `_level`."""
+        """The time spent at each level, which is the size unless a subclass says otherwise."""
         self._since = self.now
         self._stays: list[float] = []
         self._waits: list[float] = []
@@ -417,13 +426,13 @@ class Station(Stateful, tag="station", fields=_FIELDS):
         """Book the time since the last change."""
         now = self.calendar.now
         if now > self._since:
-            self._dwell[self._level()] += now - self._since
+            self._dwell[self._current_level()] += now - self._since
             self._since = now
 
-    def _level(self) -> int:
+    def _current_level(self) -> int:
         return self.size
 
-    def _occupancy(self, levels: list[int]) -> tuple[list[int], list[int], float]:
+    def _occupancy(self, levels: list[int]) -> tuple[Sequence[float], Sequence[float], float]:
         """For each level the size and the places in use, and then the number of places."""
         return levels, levels, self._capacity
 

@@ -67,7 +67,7 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
 
     def __init__(self) -> None:
         self.values: list[float] = []
-        self.counts: dict[int, int] = {}
+        self.counts = Counter[int]()
         self._bins: list[int] | None = None
         self._totals: list[int] | None = None
 
@@ -76,10 +76,9 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
             self.values += values
             self.values.sort()
             return
-        halves = array("H", array("f", self.values + values).tobytes())
-        counts = Counter(self.counts)
-        counts.update(halves[byteorder == "little" :: 2])
-        self.values, self.counts, self._totals = [], dict(counts), None
+        halves = array("H", array("f", self.values + values if self.values else values).tobytes())
+        self.values, self._totals = [], None
+        self.counts.update(halves[byteorder == "little" :: 2])
 
     def at(self, share: float) -> float:
         """The value that this share lies below, between neighbours as NumPy has it."""
