@@ -1,6 +1,7 @@
 """Polynomials through the points that a solver has visited."""
 
 from bisect import bisect_left, bisect_right
+from math import inf
 from operator import itemgetter
 from typing import Any
 
@@ -24,6 +25,8 @@ _STRAIGHT = 1e-7
 _BENT = 3.0
 """A cubic is monotonic while the slopes at its ends are within this factor of its mean slope (Fritsch and Carlson)."""
 
+_NO_TERMS = [(0.0, 0.0)] * (DEGREE - 1)
+
 
 def fitted(rows: list[Row], index: int, channel: int, axis: int = 0, usable: int | None = None) -> Curve:
     """A channel from row `index` to the next, along a rising axis, from the first `usable` rows.
@@ -36,53 +39,48 @@ def fitted(rows: list[Row], index: int, channel: int, axis: int = 0, usable: int
     width, rise = after[axis] - origin, after[channel] - first
     if before[0] < 0.0 or width <= 0.0:
         return first, rise, 0.0, 0.0, 0.0
-    usable, gap, key = usable or len(rows), _CLOSEST * width, itemgetter(axis)
-    # The nodes from each end inwards, and the divided differences that start at that end.
-    low, left_nodes, left = index, [0.0, 1.0], [first, rise]
-    high, right_nodes, right = index + 1, [1.0, 0.0], [after[channel], rise]
-    terms, added = [0.0] * (DEGREE - 1), [0.0] * (DEGREE - 1)
+    usable, gap = usable or len(rows), _CLOSEST * width
     noise = 2 * ROUND_OFF * abs(first) + _STRAIGHT * abs(rise)
-    for order in range(DEGREE - 1):
-        earlier, later = low - 1, high + 1
-        if earlier >= 0 and rows[earlier][axis] > (limit := rows[low][axis] - gap):
-            earlier = bisect_right(rows, limit, 0, low, key=key) - 1
-        if later < usable and rows[later][axis] < (limit := rows[high][axis] + gap):
-            later = bisect_left(rows, limit, later, usable, key=key)
-        leftward = rightward = None
-        if earlier >= 0 and (row := rows[earlier])[0] >= 0.0:
-            leftward = _differences(left_node := (row[axis] - origin) / width, row[channel], left_nodes, left)
-        if later < usable:
-            row = rows[later]
-            rightward = _differences(node := (row[axis] - origin) / width, row[channel], right_nodes, right)
-        if leftward and not (rightward and abs(rightward[-1]) < abs(leftward[-1])):
-            low, left, node, term = earlier, leftward, left_node, leftward[-1]
-            left_nodes.insert(0, node)
-            right_nodes.append(node)
-            right.append(term)
-        elif rightward:
-            high, right, term = later, rightward, rightward[-1]
-            right_nodes.insert(0, node)
-            left_nodes.append(node)
-            left.append(term)
-        else:
+    # Newton's series, as nodes with their terms. Each side offers its next row, with the term that it would add,
+    # or else an infinite one.
+    series: list[tuple[float, float]] = []
+    low, high, needs_left, needs_right = index, index + 1, True, True
+    while True:
+        if needs_left:
+            limit, low, left, left_node = rows[low][axis] - gap, low - 1, inf, 0.5
+            if low >= 0 and rows[low][axis] > limit:
+                low = bisect_right(rows, limit, 0, low, key=itemgetter(axis)) - 1
+            if low >= 0 and (row := rows[low])[0] >= 0.0:
+                left_node = (row[axis] - origin) / width
+                left = ((row[channel] - first) / left_node - rise) / (left_node - 1.0)
+                for node, term in series:
+                    left = (left - term) / (left_node - node)
+        if needs_right:
+            limit, high, right, right_node = rows[high][axis] + gap, high + 1, inf, 0.5
+            if high < usable and rows[high][axis] < limit:
+                high = bisect_left(rows, limit, high, usable, key=itemgetter(axis))
+            if high < usable:
+                right_node = ((row := rows[high])[axis] - origin) / width
+                right = ((row[channel] - first) / right_node - rise) / (right_node - 1.0)
+                for node, term in series:
+                    right = (right - term) / (right_node - node)
+        needs_right = abs(right) < abs(left)
+        needs_left = not needs_right
+        node, term = (right_node, right) if needs_right else (left_node, left)
+        if not noise < abs(term) < inf:
             break
-        if -noise <= term <= noise:
+        series.append((node, term))
+        if len(series) == DEGREE - 1:
             break
-        terms[order], added[order] = term, node
         noise /= 1.0 + abs(node)
+        if needs_left:
+            right = (right - term) / (right_node - node)
+        else:
+            left = (left - term) / (left_node - node)
     # Newton's form is first + rise s + s (s − 1) (a + b s + c s²).
-    (second, third, fourth), (x, y, _) = terms, added
+    (x, second), (y, third), (_, fourth) = (series + _NO_TERMS)[:3]
     a, b = second - x * (third - y * fourth), third - (x + y) * fourth
     return first, rise - a, a - b, b - fourth, fourth
-
-
-def _differences(node: float, value: float, nodes: list[float], known: list[float]) -> list[float]:
-    """The divided differences that start at a new end."""
-    differences = [value]
-    for other, difference in zip(nodes, known):
-        value = (difference - value) / (other - node)
-        differences.append(value)
-    return differences
 
 
 def value_at(curve: Curve, share: float) -> float:
