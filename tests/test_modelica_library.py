@@ -61,13 +61,13 @@ def test_a_supply_line_with_feedback_needs_no_dummy_equations():
 
 
 def test_a_ring_of_delays_and_a_plugin():
+    """The search for the plugin's first event ends just beside the jumps at the start, which have to stay jumps."""
     body = """L.PureDelay a(initialValue = 3), b, c; L.Tank seen(communicationStep = 0.5);
     equation connect(a.outflow, b.inflow); connect(b.outflow, c.inflow); connect(c.outflow, a.inflow);
       connect(c.outflow, seen.inflow);"""
     result = simulated(body, 30.5)
-    passages = 30  # the host solves for the ring's rates, so each passage may be off by its tolerance
-    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3, rel=passages * 1e-6)
-    assert result["seen.level"][-1] == approx(30, rel=passages * 1e-6)
+    assert result["a.load"] + result["b.load"] + result["c.load"] == approx(3, rel=1e-9)
+    assert result["seen.level"][-1] == approx(30, rel=1e-9)
 
 
 def test_an_input_that_nothing_else_resolves():

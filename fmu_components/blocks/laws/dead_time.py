@@ -1,11 +1,11 @@
 """Dead time in continuous time."""
 
 from ...kernels.continuous.signal import DeadTime
-from ...slave.law import Law
 from ..parts.recorded_signal import RecordedSignal
+from .delayed import DelayedLaw
 
 
-class DeadTimeLaw(Law):
+class DeadTimeLaw(DelayedLaw):
     """Shows what `RecordedSignal` does."""
 
     kernel: DeadTime
@@ -13,13 +13,7 @@ class DeadTimeLaw(Law):
     def __init__(self, signal: RecordedSignal, *, goes_back: bool) -> None:
         self.signal, self.delay, self.is_punctual = signal, signal.delay, signal.delay.is_constant()
         past = list(zip(signal.recording.before.times, signal.recording.before.values))
-        self.kernel = DeadTime(past, self.delay.current(), self.delay.longest() if goes_back else None)
+        self.kernel = DeadTime(past, self.delay.current(), signal.delay.longest() if goes_back else None)
 
     def evaluate(self, time: float, near: float) -> None:
         self.y = self.kernel.evaluate(time, near, self.signal.u, self.delay.current())
-
-    def has_odd_inputs(self) -> bool:
-        return self.delay.is_odd()
-
-    def warn(self) -> None:
-        self.delay.warn()

@@ -2,13 +2,13 @@
 
 from ...kernels.continuous.piece import NOISE
 from ...kernels.continuous.store import Store
-from ...slave.law import Law
 from ..parts.material_flow import MaterialFlow
+from .delayed import DelayedLaw
 
 _STOCK_INFO = [f"y_stockInfo.info{name}" for name in ("Level", "Inflow", "Outflow", "NetFlow", "MeanResidenceTime")]
 
 
-class MaterialLaw(Law):
+class MaterialLaw(DelayedLaw):
     """Shows what `MaterialFlow` does. With no steps, `meanOutflow` is the outflow."""
 
     kernel: Store
@@ -34,18 +34,15 @@ class MaterialLaw(Law):
             vars(self).update(zip(_STOCK_INFO, (load, inflow, outflow, inflow - outflow, delay)))
 
     def has_odd_inputs(self) -> bool:
-        store, inflow = self.kernel, self.flow.inflow
-        if inflow > store.highest:
-            store.highest = inflow
         has_no_outlet = self.has_extras and self.flow.split.outlets() and not any(self.flow.split.current())
-        return self._is_negative() or self.delay.is_odd() or bool(has_no_outlet)
+        return self._is_negative() or super().has_odd_inputs() or bool(has_no_outlet)
 
     def _is_negative(self) -> bool:
         """A ramp down to 0 goes a little beyond that before its event."""
         return self.flow.inflow < -NOISE * self.kernel.highest
 
     def warn(self) -> None:
-        self.delay.warn()
+        super().warn()
         self.flow.split.read()
         if self._is_negative():
             self.kernel.has_negative = True

@@ -3,23 +3,18 @@
 from typing import Any
 
 from ...kernels.continuous.stages import Chain
-from ...slave.law import Law
+from .delayed import DelayedLaw
 
 
-class SmoothLaw(Law):
+class SmoothLaw(DelayedLaw):
     """Shows what `SmoothN` does."""
 
     kernel: Chain
 
     def __init__(self, block: Any) -> None:
-        self.block, self.kernel = block, Chain([*block.levels], block.u, block.delay.current())
+        self.block, self.delay = block, block.delay
+        self.kernel = Chain([*block.levels], block.u, block.delay.current())
 
     def evaluate(self, time: float, near: float) -> None:
-        self.kernel.evaluate(time, near, self.block.u, self.block.delay.current())
+        self.kernel.evaluate(time, near, self.block.u, self.delay.current())
         self.y = self.kernel.levels[-1]
-
-    def has_odd_inputs(self) -> bool:
-        return bool(self.block.delay.is_odd())
-
-    def warn(self) -> None:
-        self.block.delay.warn()

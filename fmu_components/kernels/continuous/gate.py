@@ -21,8 +21,8 @@ class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed
         self.speed = 1.0
         self.resumed = -1.0
         """When a halt last ended."""
-        self.leapt_from: tuple[float, float] | None = None
-        """The delay and the position before a jump in the delay, at the instant of that."""
+        self.leapt_from: tuple[float, float, float] | None = None
+        """The time, the delay and the position before a jump in the delay, at the instant of that."""
 
     def move(self, time: float, near: float, delay: float) -> None:
         """Go to a time, with the delay then."""
@@ -31,7 +31,7 @@ class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed
         self.wanted = wanted = time - delay
         trace.add((time, *before[1:]) if delay == old_delay else (time, delay, *before[2:]), near)
         rows, speed = trace.last.rows, old_speed
-        self.leapt_from = (old_delay, position) if len(rows) == 1 and delay < old_delay else None
+        self.leapt_from = (then, old_delay, position) if len(rows) == 1 and delay < old_delay else None
         if trace.is_trial:
             slope = slope_at(fitted(rows, len(rows) - 2, DELAY), 1.0) if delay != old_delay else 0.0
             speed = 1.0 - slope / (time - then)

@@ -35,7 +35,7 @@ class Shipments(
         self._plan()
 
     def evaluate(self, time: float, near: float, rate: float, delay: float) -> None:
-        self.entered = self.trace.put(time, near, rate, delay, time + delay, self.landings)
+        self.rate, self.entered = rate, self.trace.put(time, near, rate, delay, time + delay, self.landings)
         self._release(time, near)
         if self.is_diving and not delay:
             self.overrun = 1.0

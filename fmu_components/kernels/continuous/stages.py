@@ -2,6 +2,7 @@
 
 from ...core.clock import NEVER
 from ..relaxation import followed
+from .bursts import Bursts
 from .curves import backwards, fitted, mean_of, value_at
 from .kernel import Kernel
 from .piece import NOISE, TIME, UNSEEN, VALUE
@@ -16,9 +17,6 @@ _GAUSS = ((0.5 - 0.15**0.5, 5 / 18), (0.5, 8 / 18), (0.5 + 0.15**0.5, 5 / 18))
 
 _SPREAD = 10.0
 """No pulse can come and go in a step in which fewer stages are passed: so few would spread it out too far."""
-
-_SHORTEST = 1e-6
-"""The least share of its longest value so far that a delay acts with. At 0, a load would leave at an infinite rate."""
 
 
 class Chain(Kernel, tag="continuous chain", fields="trace levels"):
@@ -73,33 +71,43 @@ def _hides_pulse(first: float, mean: float, last: float) -> bool:
     return abs(last - first) < UNSEEN * departure and departure > NOISE * abs(first)
 
 
-class Stages(Store, tag="continuous stages", fields="chain tally delay longest"):
-    """Material in a chain: each level is the amount in a stage."""
+class Stages(Store, tag="continuous stages", fields="chain tally bursts"):
+    """Material in a chain: each level is the amount in a stage. A jump to no delay makes all of it overdue."""
 
     def __init__(self, load: float, order: int, rate: float, delay: float) -> None:
         super().__init__(load)
         self.chain = Chain([load / order] * order, rate * delay / order, delay)
         self.tally = Tally([(0.0, rate, 0.0)])
-        self.delay = self.longest = delay
+        self.bursts = Bursts()
 
     def evaluate(self, time: float, near: float, rate: float, delay: float) -> None:
         chain = self.chain
-        self.delay = delay = max(delay, _SHORTEST * self.longest)
         residence = delay / len(chain.levels)
         chain.evaluate(time, near, rate * residence, delay)
         self.outflow = chain.levels[-1] / residence if residence else rate
-        self.entered = self.tally.put(time, near, rate)
+        self.rate, self.entered = rate, self.tally.put(time, near, rate)
         self.released = self.initial + self.entered - sum(chain.levels)
         self.overrun = chain.overrun
+        if self.bursts.items or not delay:
+            self._burst(time, near, delay)
+
+    def _burst(self, time: float, near: float, delay: float) -> None:
+        bursts, pieces = self.bursts, self.chain.trace.pieces
+        bursts.rewind(time, near)
+        if not delay and len(pieces) > 1 and (before := pieces[-2].rows[-1])[TIME] >= time - near and before[DELAY]:
+            bursts.add(before[TIME], sum(before[LEVELS]), before[DELAY])
+        rate, overdue = bursts.evaluate(time, near)
+        self.outflow, self.released = self.outflow + rate, self.released - overdue
+        self.overrun = max(self.overrun, bursts.overrun)
 
     def confirm(self) -> None:
         super().confirm()
         self.chain.confirm()
         self.tally.confirm()
-        self.longest = max(self.longest, self.delay)
 
     def settle(self, time: float, near: float) -> None:
         self.chain.settle(time, near)
+        self.bursts.settle(time, near)
 
     def forget(self, time: float) -> None:
         super().forget(time)

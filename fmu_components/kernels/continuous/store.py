@@ -5,20 +5,22 @@ from .kernel import Kernel
 from .trace import Trace
 
 
-class Store(Kernel, tag="continuous store", fields="initial outflow entered released highest has_negative outlets"):
+class Store(
+    Kernel, tag="continuous store", fields="initial rate outflow entered released highest has_negative outlets"
+):
     """Material that enters at a rate and leaves later."""
 
     def __init__(self, load: float) -> None:
         super().__init__()
         self.initial = load
-        self.outflow = self.entered = self.released = 0.0
+        self.rate = self.outflow = self.entered = self.released = 0.0
         self.highest, self.has_negative = 0.0, load < 0.0
         """The highest rate that has entered, and whether any was below 0."""
         self.outlets = Trace([(0.0, 0.0, [], [])], ())
         """Rows with the amount released, the outlets' shares, and their totals."""
 
     def evaluate(self, time: float, near: float, rate: float, delay: float) -> None:
-        """Set `outflow`, and the amounts `entered` and `released` so far."""
+        """Set `rate` and `outflow`, and the amounts `entered` and `released` so far."""
         raise NotImplementedError
 
     def divide(self, time: float, near: float, shares: list[float]) -> list[float]:
@@ -30,6 +32,8 @@ class Store(Kernel, tag="continuous store", fields="initial outflow entered rele
         return totals
 
     def confirm(self) -> None:
+        if self.rate > self.highest:
+            self.highest = self.rate
         self.outlets.confirm()
 
     def forget(self, time: float) -> None:

@@ -50,7 +50,8 @@ class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial re
         while rows[-1][TIME] >= time - near:
             if len(rows) > 1 and rows[-1][TIME] > time + near:
                 rows.pop()
-            elif len(rows) == 1 and len(self.pieces) > 1:
+            # A jump is at the time of the row before it. The one after it may be nearer, yet at another instant.
+            elif len(rows) == 1 and len(self.pieces) > 1 and self.pieces[-2].rows[-1][TIME] >= time - near:
                 self.pieces.pop()
                 self.last = piece = self.pieces[-1]
                 self.version += 1
