@@ -9,9 +9,10 @@ from ..core.component import Slot
 from ..core.errors import InputError
 from ..core.variables import Role, Value, Variable
 from ..slave.component import SlaveComponent
-from ..slave.law import Law, has_law
+from ..slave.law import has_law
 from ..slave.life_cycle import FAILED, INITIALIZING, RUNNING, require
 from ..slave.state import State
+from .hosts import Host, OpenModelica, UsualHost
 
 if TYPE_CHECKING:
     from .driver import Driver
@@ -24,7 +25,7 @@ _STEEPNESS = 1e6
 
 
 class ModelExchange:
-    """Initializes a component, and then hands it to the `Driver` that suits it.
+    """Initializes a component, and then hands it to the `Driver` that suits it, by way of a `Host`.
 
     Initialization lasts until the first event or until the time moves, because OpenModelica sets parameters and inputs
     only after it has left initialization mode. `on_start` is called then.
@@ -33,21 +34,13 @@ class ModelExchange:
     def __init__(self, component: SlaveComponent, on_start: Callable[[], object]) -> None:
         self.component, self.on_start = component, on_start
         self.time = self.start = 0.0
-        self.has_left_initialization = self.is_openmodelica = False
-        """OpenModelica may read some outputs before an event and the others after it. So it gets all in its next round,
-        which starts with the time."""
+        self.has_left_initialization = False
+        inputs = [v.name for v in component.variables if v.causality == "input"]
+        self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
+        self.host: Host = UsualHost(component, lambda: list(map(self.get, inputs)))
         self.driver: Driver | None = None
-        self.polling: Any = None
         self.has_law, self.no_time = has_law(type(component.slave)), 0.0
         """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and cannot for 1e60."""
-        self.inputs = [v.name for v in component.variables if v.causality == "input"]
-        self.announced, self.is_waiting = NEVER, False
-        """The time that the host has been given for the next event, and whether it owes us one."""
-        self.error: InputError | None = None
-        self.before_event: list[Value] = []
-        self.closed_at: float | None = None
-        """The time of an event that has changed inputs. FMPy goes back to the old ones as it restarts its solver."""
-        self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
 
     def calls(self) -> dict[str, Callable[..., object]]:
         """The launcher's calls that only this face has. It calls `evaluate` between any change and any question."""
@@ -91,46 +84,35 @@ class ModelExchange:
         if self.has_left_initialization and self.component.mode == INITIALIZING:
             self.component.exit_initialization()
             law = None if self.component.communication_step else self.component.continuous_law()
-            self.driver = self._new_driver(None if not law or law.is_sampled else law)
+            self.driver = self.host.drive(None if not law or law.is_sampled else law)
             self.driver.evaluate(0.0, self._near(0.0))
             self.driver.confirm()
             self.on_start()
-
-    def _new_driver(self, law: Law | None) -> "Driver":
-        # Each is imported here, since the start of a run counts.
-        if law:
-            from .continuous import Continuous
-
-            return Continuous(self.component, law)
-        from .polling import Polling
-        from .stepped import Stepped
-
-        driver = Stepped(self.component, shows_late=self.is_openmodelica)
-        if self.is_openmodelica and driver.discrete:
-            self.polling = Polling(driver)
-        return driver
 
     def _near(self, elapsed: float) -> float:
         return _INSTANT * (1.0 + elapsed) + 2.0 * ROUND_OFF * (abs(self.start) + elapsed)
 
     # Values.
 
-    def set_time(self, time: float) -> None:
+    def set_time(self, time: float) -> bool:
+        """Returns whether it has moved."""
         if not isfinite(time):
             raise InputError(f"time = {time}: use a finite number")
-        self.time = time
-        if not (self.driver or self.error) and time > self.start:
+        has_moved, self.time = time != self.time, time
+        if self.driver:
+            self.host.set_time()
+        elif time > self.start and not self.host.error:
             try:
                 self._start()
             except InputError as error:
-                self._put_off(error)
-        if self.is_openmodelica and self.driver:
-            self.driver.show()
+                self.host.fail(error)
+        return has_moved
 
     def set_all(self, changes: list[tuple[Variable, Value]]) -> None:
         for variable, value in changes:
-            if variable.causality == "parameter" and not (variable.tunable or self.driver):
-                self.is_openmodelica = self.has_left_initialization
+            is_fixed = variable.causality == "parameter" and not variable.tunable
+            if is_fixed and self.has_left_initialization and not self.driver:
+                self.host = OpenModelica(self.component)
             if self.driver and variable.causality == "input" and (slot := self.driver.slot(variable)):
                 setattr(slot.holder, slot.attribute, value)
             else:
@@ -145,76 +127,49 @@ class ModelExchange:
 
     # The solver's calls.
 
-    def evaluate(self) -> None:
-        if self.driver and self.time != self.closed_at and self.component.mode != FAILED:
+    def evaluate(self, has_inputs: bool) -> None:
+        if self.driver and self.component.mode != FAILED:
             elapsed = self.time - self.start if self.time > self.start else 0.0
-            self.error = None
             try:
-                self.driver.evaluate(elapsed, self._near(elapsed))
+                self.host.evaluate(elapsed, self._near(elapsed), has_inputs)
             except InputError as error:
-                self._put_off(error)
-
-    def _put_off(self, error: InputError) -> None:
-        """OpenModelica calls a run successful unless it fails in an event. So the error has to wait for one."""
-        if not self.is_openmodelica:
-            raise error
-        self.error = error
-
-    def _confirm(self) -> None:
-        if self.driver and self.time != self.closed_at and self.component.mode != FAILED and not self.error:
-            try:
-                self.driver.confirm()
-            except InputError as error:
-                self._put_off(error)
+                self.host.fail(error)
 
     def event_indicator(self) -> float:
-        """Solvers look for events only along the solution that they have accepted."""
-        self._confirm()
-        if self.error or not self.driver:
-            return 1.0 if self.error else -1.0
-        overrun: float = self.polling.overrun() if self.polling else self.driver.overrun
-        return _STEEPNESS * max(overrun, -1.0) or -1.0
+        """An error that has been put off asks for an event too."""
+        if self._is_running():
+            try:
+                return _STEEPNESS * max(self.host.overrun(), -1.0) or -1.0
+            except InputError as error:
+                self.host.fail(error)
+        return 1.0 if self.host.error else -1.0
 
-    def completed_integrator_step(self, has_inputs: bool) -> bool:
-        """Whether an event is wanted. `has_inputs` tells if any were set for this time: OMSimulator does that later.
-
-        In a system without states it also heeds nothing but the times that it was told in events.
-        """
-        if self.is_openmodelica or not self.driver:  # which calls this at trials too
-            return False
-        if has_inputs:
-            self._confirm()
-        is_due = self.driver.overrun > -2.0 * self._near(self.time - self.start)
-        if self.is_waiting and is_due:
-            self.driver.handle_event()
-        self.is_waiting = self.is_waiting or self.driver.overrun > 0.0 or self.driver.due < self.announced
-        return self.is_waiting
+    def completed_integrator_step(self) -> bool:
+        """Whether an event is wanted."""
+        return self._is_running() and self.host.complete_step()
 
     def enter_event_mode(self) -> None:
-        if not self.is_openmodelica:
-            self.evaluate()
-            self._confirm()
-            self.closed_at, self.before_event = None, list(map(self.get, self.inputs))
+        if self._is_running():
+            self.host.enter_event()
 
     def enter_continuous_time_mode(self) -> None:
-        if self.before_event and self.before_event != list(map(self.get, self.inputs)):
-            self.closed_at = self.time
+        if self._is_running():
+            self.host.leave_event()
+
+    def _is_running(self) -> bool:
+        return self.driver is not None and self.component.mode != FAILED and not self.host.error
 
     def new_discrete_states(self) -> tuple[bool, bool, float]:
         """Handle an event. Returns whether outputs have changed, whether the next one's time is known, and that."""
-        if not (self.driver or self.error):
+        if not (self.driver or self.host.error):
             self._start()
-            self.evaluate()
-        if self.error:
-            raise self.error
+            self.evaluate(True)
+        if self.host.error:
+            raise self.host.error
         require("an event", self.component.mode)
-        assert self.driver
         before = list(map(self.get, self.outputs))
-        (self.polling or self.driver).handle_event()
-        self.announced = due = self.driver.due
-        self.is_waiting = False
-        is_known = due < NEVER / 2 and not self.is_openmodelica  # there the indicator is quicker, and enough
-        return list(map(self.get, self.outputs)) != before, is_known, self.start + due
+        due = self.host.handle_event()
+        return list(map(self.get, self.outputs)) != before, due < NEVER / 2, self.start + due
 
     # Saved states.
 
@@ -226,7 +181,7 @@ class ModelExchange:
         self.component.restore(saved)
         own, self.start = saved["exchange"], self.component.clock.start
         self.time, self.has_left_initialization = own["time"], own["has_left_initialization"]
-        self.driver = self.polling = self.closed_at = self.error = None
+        self.driver = self.host.error = None
         if "continuous" in saved or "stepped" in saved:
-            self.driver = self._new_driver(self.component.continuous_law() if "continuous" in saved else None)
+            self.driver = self.host.drive(self.component.continuous_law() if "continuous" in saved else None)
             self.driver.restore(saved)

@@ -153,8 +153,9 @@ fmi2Status fmi2GetStringStatus(fmi2Component c, const fmi2StatusKind kind, fmi2S
 static fmi2Status set_time(Instance *c, fmi2Real time) {
     c->has_inputs &= time == c->time;
     c->time = time;
-    c->is_stale = 1;
-    return status_of(c, call_often(c, CALL_set_time, PyFloat_FromDouble(time)));
+    PyObject *has_moved = call_often(c, CALL_set_time, PyFloat_FromDouble(time));
+    c->is_stale |= !has_moved || PyObject_IsTrue(has_moved);
+    return status_of(c, has_moved);
 }
 
 fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) { return ENTERED(set_time(c, time)); }
@@ -176,7 +177,10 @@ NO_STATES(fmi2GetContinuousStates, fmi2Real)
 NO_STATES(fmi2GetDerivatives, fmi2Real)
 NO_STATES(fmi2GetNominalsOfContinuousStates, fmi2Real)
 
-fmi2Status fmi2EnterEventMode(fmi2Component c) { return FORWARD(CALL_enter_event_mode); }
+fmi2Status fmi2EnterEventMode(fmi2Component c) {
+    return ENTERED(status_of(c, evaluate(c) ? call(c, CALL_enter_event_mode) : NULL));
+}
+
 fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) { return FORWARD(CALL_enter_continuous_time_mode); }
 
 static fmi2Status new_discrete_states(Instance *c, fmi2EventInfo *info) {
@@ -191,14 +195,10 @@ fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
     return ENTERED(info ? new_discrete_states(c, info) : NULL_POINTER);
 }
 
-static PyObject *complete_step(Instance *c) {
-    return evaluate(c) ? call_often(c, CALL_completed_integrator_step, PyBool_FromLong(c->has_inputs)) : NULL;
-}
-
 fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean is_final, fmi2Boolean *enters_event_mode,
                                        fmi2Boolean *terminates) {
     fmi2Real wants_event = 0;
-    fmi2Status status = ENTERED(take_real(c, complete_step(c), &wants_event));
+    fmi2Status status = ENTERED(take_real(c, call_evaluated(c, CALL_completed_integrator_step), &wants_event));
     if (enters_event_mode) *enters_event_mode = wants_event != 0;
     if (terminates) *terminates = fmi2False;
     return status;

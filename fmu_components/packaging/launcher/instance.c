@@ -136,7 +136,7 @@ PyObject *call_often(Instance *instance, Call which, PyObject *argument) {
 int evaluate(Instance *instance) {
     if (!(instance->is_exchange && instance->is_stale)) return 1;
     instance->is_stale = 0;
-    return status_of(instance, call_often(instance, CALL_evaluate, NULL)) == fmi2OK;
+    return status_of(instance, call_often(instance, CALL_evaluate, PyBool_FromLong(instance->has_inputs))) == fmi2OK;
 }
 
 fmi2Status status_of(Instance *instance, PyObject *result) {

@@ -30,9 +30,9 @@
     C(advance_clock, "(dd)")             \
     C(step, "(d)")                       \
     C(set_time, "(d)")                   \
-    C(evaluate, "()")                    \
+    C(evaluate, "(N)")                   \
     C(event_indicator, "()")             \
-    C(completed_integrator_step, "(N)")  \
+    C(completed_integrator_step, "()")   \
     C(enter_event_mode, "()")            \
     C(enter_continuous_time_mode, "()")  \
     C(new_discrete_states, "()")

@@ -59,6 +59,19 @@ static int set_directly(Instance *instance, Type type, const fmi2ValueReference 
     return 1;
 }
 
+/* Whether these Reals have these values already. */
+static int are_set(const Instance *instance, const fmi2ValueReference *references, size_t count, const fmi2Real *values) {
+    for (size_t i = 0; i < count; i++) {
+        const ShortCut *cut = short_cut(instance, REAL, references[i]);
+        PyObject *old = cut && cut->write_to ? PyObject_GetAttr(cut->write_to, cut->attribute) : NULL;
+        int is_same = old && PyFloat_AsDouble(old) == values[i];
+        Py_DecRef(old);
+        PyErr_Clear();
+        if (!is_same) return 0;
+    }
+    return 1;
+}
+
 static PyObject *keep_strings(Instance *instance, PyObject *list) {
     Py_DecRef(instance->strings);
     return instance->strings = list;
@@ -79,6 +92,9 @@ static int get_directly(Instance *instance, Type type, const fmi2ValueReference 
 
 fmi2Status set_values(Instance *instance, Type type, const fmi2ValueReference *references, size_t count, const void *values) {
     if (count && !(references && values)) return refuse(instance, "the references or values to set are a null pointer");
+    /* Solvers often repeat a time with its inputs. */
+    if (!instance->is_stale && instance->has_inputs && type == REAL && are_set(instance, references, count, values))
+        return fmi2OK;
     instance->is_stale = instance->has_inputs = 1;
     if (set_directly(instance, type, references, count, values)) return fmi2OK;
     PyErr_Clear();
