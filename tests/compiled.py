@@ -1,10 +1,12 @@
-"""A Modelica model that is compiled once, and run with any solver."""
+"""A Modelica model that is compiled once, and run with any solver; and what tests of solvers share."""
 
 import re
+import sys
 from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from support import SCRATCH, fmu
 
 from fmu_components.conformance.hosts import HostError, execute, run_omc
@@ -38,3 +40,26 @@ def apart_from_events(result):
     """Which rows are not at the time of an event, where there are two values."""
     close = np.diff(result["time"]) < 1e-7
     return ~(np.append(close, False) | np.append(False, close))
+
+
+def loop_solution(times):
+    """The PI loop's, by the method of steps, with a Taylor series for each delay time."""
+    x, i, pieces = Polynomial([0.0]), Polynomial([0.0, 0.2]), []
+    for _ in range(20):
+        pieces.append(x)
+        y, terms = np.pad((1.2 * (1 - x + i)).coef, (0, 30)), [x(3.0)]
+        for k in range(25):
+            terms.append((y[k] - terms[k]) / 5 / (k + 1))
+        x = Polynomial(terms)
+        i = ((1 - x) / 5).integ(k=i(3.0))
+    return np.array([pieces[int((t - 1) // 3)]((t - 1) % 3) if t > 1 else 0.0 for t in times])
+
+
+_MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
+
+
+def peak_memory(command, folder):
+    """In MB. A process starts with its parent's peak, so a small one has to stand between pytest and the command."""
+    return float(execute([sys.executable, "-S", "-c", _MEASURE, *command], folder).split()[-1])

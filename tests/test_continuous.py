@@ -1,13 +1,10 @@
 """Model Exchange with default settings, through importFMU, against closed forms and Modelica's own operators."""
 
-import os
-import subprocess
 from functools import cache
 
 import numpy as np
 import pytest
-from compiled import SOLVERS, Compiled, apart_from_events
-from numpy.polynomial import Polynomial
+from compiled import SOLVERS, Compiled, apart_from_events, loop_solution, peak_memory
 from pytest import approx
 from support import fmu
 
@@ -39,19 +36,6 @@ def worst(result, name, exact):
 
 LOOP = """model M Real x(start = 0, fixed = true), i(start = 0, fixed = true), c, y; %s
 equation der(i) = ((if time >= 1 then 1 else 0) - x) / 5; c = 1.2 * (5 * der(i) + i); 5 * der(x) = y - x; %s end M;"""
-
-
-def loop_solution(times):
-    """By the method of steps, with a Taylor series for each delay time."""
-    x, i, pieces = Polynomial([0.0]), Polynomial([0.0, 0.2]), []
-    for _ in range(20):
-        pieces.append(x)
-        y, terms = np.pad((1.2 * (1 - x + i)).coef, (0, 30)), [x(3.0)]
-        for k in range(25):
-            terms.append((y[k] - terms[k]) / 5 / (k + 1))
-        x = Polynomial(terms)
-        i = ((1 - x) / 5).integ(k=i(3.0))
-    return np.array([pieces[int((t - 1) // 3)]((t - 1) % 3) if t > 1 else 0.0 for t in times])
 
 
 @cache
@@ -103,6 +87,7 @@ TANKS = {
         "halting": into_tank("Conveyor", VARIABLE, LONG, "4 + 2 * sin(t)"),
         "diving": into_tank("PureDelay", VARIABLE, LONG, "max(0, 6 - 2 * abs(t - 7))"),
         "divingBelt": into_tank("Conveyor", VARIABLE, LONG, "max(0, 6 - 2 * abs(t - 7))"),
+        "divingStages": into_tank("DelayN", VARIABLE, LONG, "max(0, 6 - 2 * abs(t - 7))"),
         "dumped": into_tank("DelayN", VARIABLE, LONG, "if t < 10 then 3 else 0"),
     },
 }
@@ -130,6 +115,13 @@ def test_a_tank_holds_what_went_in(kind, start, solver):
 def test_a_tank_under_explicit_euler(kind):
     result = tanks(kind).run("euler")
     assert [result[f"b{name}_tank"][-1] for name in TANKS[kind]] == approx([100] * len(TANKS[kind]), rel=1e-2)
+
+
+def test_explicit_euler_under_wild_delays():
+    """Where a rate has no bound, only the block's own totals can be right."""
+    result = tanks("wild").run("euler")
+    assert [result[f"b{name}.cumulativeOutflow"][-1] for name in TANKS["wild"]] == approx([100] * 6, rel=1e-8)
+    assert [result[f"b{name}_tank"][-1] for name in ("diving", "divingBelt", "dumped")] == approx([100] * 3, rel=1e-2)
 
 
 def test_only_inputs_that_last_get_a_warning():
@@ -345,13 +337,7 @@ def test_memory_stays_flat():
         d=("DelayFixed", "", "d.u = sin(t); d.u_delayTime = 0;"),
         p=("PlugFlow", "", "p.u = sin(t); p.u_reverse = 0; p.velocity = 0.3 * sin(t / 5);"),
     )
-    folder, peaks = Compiled(source, 0, 1, intervals=10).folder, []
-    for stop in (200, 4000):
-        run = subprocess.Popen(
-            ["timeout", "60", folder / "M", f"-stopTime={stop}", "-stepSize=0.5", "-noemit"], cwd=folder
-        )
-        _, status, usage = os.wait4(run.pid, 0)
-        run.returncode = status
-        assert status == 0
-        peaks.append(usage.ru_maxrss / 1024)
-    assert peaks[1] < peaks[0] + 3
+    folder = Compiled(source, 0, 1, intervals=10).folder
+    command = ["timeout", 60, folder / "M", "-stepSize=0.5", "-noemit"]
+    short, long = (peak_memory([*command, f"-stopTime={stop}"], folder) for stop in (200, 4000))
+    assert long < short + 3

@@ -1,16 +1,18 @@
 """Model Exchange with default settings in FMPy, PyFMI and OMSimulator."""
 
-import csv
 import json
+import re
+from functools import cache
 
 import numpy as np
 import pytest
+from compiled import loop_solution, peak_memory
 from fmpy import instantiate_fmu, simulate_fmu
 from pytest import approx
-from support import ROOT, TANK, fmu, table
+from support import ROOT, SCRATCH, TANK, fmu, table
 
 from fmu_components.conformance.driver import unpacked
-from fmu_components.conformance.hosts import execute, program, python_with
+from fmu_components.conformance.hosts import execute, program, python_with, run_omc
 
 MATERIAL = ["PureDelay", "Conveyor", "SimpleConveyor", "DelayN"]
 
@@ -133,26 +135,137 @@ def test_pyfmi_follows_a_drift(solver, tmp_path):
     assert total == approx(entered - 100 - np.sin(entered) + np.sin(100), abs=1e-4)
 
 
-def in_omsimulator(folder, fmus, connections, values, stop, solver):
-    script = ['oms_newModel("m") oms_addSystem("m.r", oms_system_sc)', f'oms_setSolver("m.r", oms_solver_sc_{solver})']
-    script += [f'oms_addSubModel("m.r.{name}", [==[{path}]==])' for name, path in fmus.items()]
-    script += [f'oms_addConnection("m.r.{source}", "m.r.{target}")' for source, target in connections]
-    script += [f'oms_setStopTime("m", {stop}) oms_setResultFile("m", "r.csv") oms_instantiate("m")']
-    script += [f'oms_setReal("m.r.{name}", {value})' for name, value in values.items()]
-    (folder / "run.lua").write_text("\n".join([*script, 'oms_initialize("m") oms_simulate("m") oms_terminate("m")']))
-    execute(["timeout", 60, program("OMSimulator"), "run.lua"], folder)
-    with (folder / "r.csv").open() as file:
-        rows = list(csv.DictReader(file, skipinitialspace=True))
-    return {name.removeprefix("m.r."): np.array([float(row[name]) for row in rows]) for name in rows[0] if name}
+# FMUs that are wired together.
+
+CVODE = {"fmpy": "CVode", "pyfmi": "CVode", "omsimulator": "cvode"}
+EULER = {"fmpy": "Euler", "pyfmi": "ExplicitEuler", "omsimulator": "explicit_euler"}
+every_solver = pytest.mark.parametrize(("host", "solver"), [*CVODE.items(), *EULER.items()])
+
+
+def prepared(folder, host, solver, fmus, wires, outputs, start, stop):
+    """The command that runs them in a folder. A wire is `"a.y b.u"`."""
+    wires, fmus = [wire.split() for wire in wires], {name: str(path) for name, path in fmus.items()}
+    if host != "omsimulator":
+        job = {"fmus": fmus, "wires": wires, "outputs": outputs, "start": start, "stop": stop, "solver": solver}
+        (folder / "job.json").write_text(json.dumps(job))
+        return ["timeout", 60, python_with(host), "-I", ROOT / "tests" / "coupled.py", host]
+    script = [
+        f'oms_newModel("m") oms_addSystem("m.r", oms_system_sc) oms_setSolver("m.r", oms_solver_sc_{solver})',
+        *(f'oms_addSubModel("m.r.{name}", [==[{path}]==])' for name, path in fmus.items()),
+        *(f'oms_addConnection("m.r.{source}", "m.r.{target}")' for source, target in wires),
+        f'oms_setStartTime("m", {start}) oms_setStopTime("m", {stop}) oms_setResultFile("m", "result.csv")',
+        'oms_removeSignalsFromResults("m", ".*")',
+        *(f'oms_addSignalsToResults("m", [==[m.r.{re.escape(name)}]==])' for name in outputs),
+        'oms_instantiate("m") oms_initialize("m") oms_simulate("m") oms_terminate("m")',
+    ]
+    (folder / "run.lua").write_text("\n".join(script))
+    return ["timeout", 60, program("OMSimulator"), "run.lua"]
+
+
+def together(folder, *system):
+    execute(prepared(folder, *system), folder)
+    with (folder / "result.csv").open() as file:
+        names = [name.strip(' "\n').removeprefix("m.r.") for name in file.readline().split(",")]
+        return dict(zip(names, np.loadtxt(file, delimiter=",").T))
+
+
+START = 1000
+
+RIG = """model Rig "Sources, tanks and two PI loops, of which the second has Modelica's own delay"
+  Real t(start = 0, fixed = true) "A state, since Euler's method in OMSimulator misses time events";
+  output Real pulse = if t >= 0.3 and t < 0.7 then 250 else 0, long = if t < 2 then 50 else 0,
+    ramp = if t < 0.1 then 0 elseif t < 1.1 then 100 * (t - 0.1) elseif t < 2.1 then 100 * (2.1 - t) else 0,
+    drift = 0.7 + 0.3 * sin(1.5 * t), wave = 1 - cos(t), speed = t;
+  input Real flows[5], y; output Real tanks[5](each start = 0, each fixed = true), c = control[1];
+  output Real x[2](each start = 0, each fixed = true); Real i[2](each start = 0, each fixed = true), control[2];
+equation
+  der(t) = 1; der(tanks) = flows; der(i) = ((if t >= 1 then 1 else 0) .- x) / 5; control = 1.2 * (5 * der(i) + i);
+  5 * der(x) = {y, delay(control[2], 3)} - x;
+end Rig;"""
+
+
+@cache
+def rig():
+    """As an FMU, so that the host's solver has states."""
+    (SCRATCH / "rig").mkdir()
+    run_omc(SCRATCH / "rig", [], RIG, 'buildModelFMU(Rig, version="2.0", fmuType="me");')
+    return {"rig": SCRATCH / "rig" / "Rig.fmu"}
+
+
+@every_solver
+@pytest.mark.parametrize("source", ["pulse", "ramp", "long"])
+def test_a_tank_holds_what_went_in(host, solver, source, tmp_path):
+    fmus, wires = {**rig()}, []
+    for number, block in enumerate(MATERIAL, 1):
+        drifts = source == "long" and block != "SimpleConveyor"
+        fmus[block] = fmu(block, hasConstantDelayTime=False) if drifts else fmu(block, delayTime=0.51)
+        wires += [f"rig.drift {block}.u"] * drifts
+        wires += [f"rig.{source} {block}.inflow", f"{block}.outflow rig.flows[{number}]"]
+    fmus["through"] = fmu("Formula", expression="u")
+    wires += [f"rig.{source} through.u", "through.y rig.flows[5]"]
+    tanks = [f"rig.tanks[{number}]" for number in range(1, 6)]
+    result = together(tmp_path, host, solver, fmus, wires, tanks, START, START + (5.5 if source == "long" else 4))
+    *held, given = (result[name][-1] for name in tanks)
+    assert given == approx(100, rel=0.03)  # Euler's method finds the edges late
+    assert held == approx([given] * 4, rel=3e-3 if solver == CVODE[host] else 1e-2)  # a step may be off by 1e-4
+
+
+@every_solver
+def test_a_variable_delay_and_a_pipe(host, solver, tmp_path):
+    fmus = {**rig(), "d": fmu("DelayFixed", hasConstantDelayTime=False), "p": fmu("PlugFlow", length=2.0)}
+    wires = ["rig.wave d.u", "rig.drift d.u_delayTime", "rig.wave p.u", "rig.speed p.velocity"]
+    wires += ["d.y rig.flows[1]", "p.y rig.flows[2]"]
+    result = together(tmp_path, host, solver, fmus, wires, ["d.y", "p.y"], START, START + 5)
+    t, error = result["time"] - START, 1e-3 if solver == "explicit_euler" else 1e-5  # its events have old inputs
+    assert result["d.y"] == approx(1 - np.cos(np.maximum(t - 0.7 - 0.3 * np.sin(1.5 * t), 0)), abs=error)
+    assert result["p.y"] == approx(1 - np.cos(np.sqrt(np.maximum(t**2 - 4, 0))), abs=error)
+
+
+@every_solver
+def test_a_pi_loop(host, solver, tmp_path):
+    fmus, wires = {**rig(), "d": fmu("DelayFixed", delayTime=3.0)}, ["rig.c d.u", "d.y rig.y"]
+    result = together(tmp_path, host, solver, fmus, wires, ["rig.x[1]", "rig.x[2]"], START, START + 12)
+    ours, native = (abs(result[f"rig.x[{k}]"] - loop_solution(result["time"] - START)).max() for k in (1, 2))
+    if solver == CVODE[host]:
+        assert ours < min(0.5 * native, 1e-3)
+    else:  # the method's own error is all there is, but OMSimulator gets to the jump a step of 0.001 late
+        assert ours < native + 0.24 * 0.001 < 0.02
+
+
+@pytest.mark.parametrize(("host", "solver"), [*CVODE.items(), ("fmpy", "Euler"), ("pyfmi", "ExplicitEuler")])
+def test_entities_wait_for_room_and_leave_on_time(host, solver, tmp_path):
+    fmus = {**rig(), "s": fmu("EntitySource", interarrivalTime="0.41"), "q": fmu("EntityQueue")}
+    fmus["d"] = fmu("EntityDelay", delayTime="0.57", capacity=1)
+    wires = ["s.departures q.arrivals", "q.departures d.arrivals", "d.credit q.departureLimit"]
+    result = together(tmp_path, host, solver, fmus, wires, ["d.departures"], START, START + 4)
+    leaves = result["time"][1 + np.flatnonzero(np.diff(result["d.departures"]))] - START
+    assert leaves == approx(0.41 + 0.57 * np.arange(1, 7), abs=1e-5 if host == "omsimulator" else 1e-9)
+
+
+@pytest.mark.parametrize("host", CVODE)
+def test_memory_stays_flat(host, tmp_path):
+    fmus = {
+        **rig(),
+        "a": fmu("PureDelay", hasConstantDelayTime=False),
+        "b": fmu("Conveyor", hasConstantDelayTime=False),
+    }
+    wires = ["rig.drift a.u", "rig.wave a.inflow", "rig.drift b.u", "a.outflow b.inflow", "b.outflow rig.flows[1]"]
+    stops = (100, 3000)
+    if host == "omsimulator":  # it takes steps of 0.001 with no states too, and there the rig's own memory grows
+        stops, wires = (2, 15), ["rig.y a.u", "rig.y a.inflow", "rig.y b.u", "a.outflow b.inflow"]
+        fmus["rig"] = fmu("Formula", expression="0.7 + 0.3 * sin(1.5 * time)")
+    system = (host, CVODE[host], fmus, wires, ["b.load"], START)
+    short, long = (peak_memory(prepared(tmp_path, *system, START + stop), tmp_path) for stop in stops)
+    assert long < short + 3
 
 
 @pytest.mark.parametrize("solver", ["cvode", "explicit_euler"])
 @pytest.mark.parametrize("period", [0, 0.25])
 def test_omsimulator_has_no_lag_in_a_chain(period, solver, tmp_path):
-    values = {"a.inflow": 5, **{f"{name}.communicationStep": period for name in "abc"}}
-    fmus = {**dict.fromkeys("abc", fmu("PureDelay")), "tank": fmu("Stock")}
-    wires = [("a.outflow", "b.inflow"), ("b.outflow", "c.inflow"), ("c.outflow", "tank.inflow")]
-    result = in_omsimulator(tmp_path, fmus, wires, values, 5, solver)
+    link = fmu("PureDelay", communicationStep=period)
+    fmus = {"a": fmu("PureDelay", communicationStep=period, inflow=5.0), "b": link, "c": link, "tank": fmu("Stock")}
+    wires = ["a.outflow b.inflow", "b.outflow c.inflow", "c.outflow tank.inflow"]
+    result = together(tmp_path, "omsimulator", solver, fmus, wires, ["c.outflow", "tank.load"], 0, 5)
     assert result["time"][result["c.outflow"] > 0][0] == approx(3, abs=2e-3)
     assert result["tank.load"][-1] == approx(10, abs=5e-3)  # it passes values on once in each step of 0.001
 
@@ -160,5 +273,5 @@ def test_omsimulator_has_no_lag_in_a_chain(period, solver, tmp_path):
 @pytest.mark.parametrize("solver", ["cvode", "explicit_euler"])
 def test_omsimulator_solves_a_loop(solver, tmp_path):
     fmus = {"x": fmu("Stock", initialValue=1.0), "d": fmu("DelayFixed", initialValue=1.0)}
-    result = in_omsimulator(tmp_path, fmus, [("x.load", "d.u"), ("d.y", "x.outflow")], {}, 3, solver)
+    result = together(tmp_path, "omsimulator", solver, fmus, ["x.load d.u", "d.y x.outflow"], ["x.load"], 0, 3)
     assert result["x.load"][-1] == approx(-1 / 6, abs=1e-4)
