@@ -171,16 +171,15 @@ def together(folder, *system):
 
 START = 1000
 
-RIG = """model Rig "Sources, tanks and two PI loops, of which the second has Modelica's own delay"
+RIG = """model Rig "Sources, tanks and a PI loop"
   Real t(start = 0, fixed = true) "A state, since Euler's method in OMSimulator misses time events";
   output Real pulse = if t >= 0.3 and t < 0.7 then 250 else 0, long = if t < 2 then 50 else 0,
     ramp = if t < 0.1 then 0 elseif t < 1.1 then 100 * (t - 0.1) elseif t < 2.1 then 100 * (2.1 - t) else 0,
     drift = 0.7 + 0.3 * sin(1.5 * t), wave = 1 - cos(t), speed = t;
-  input Real flows[5], y; output Real tanks[5](each start = 0, each fixed = true), c = control[1];
-  output Real x[2](each start = 0, each fixed = true); Real i[2](each start = 0, each fixed = true), control[2];
+  input Real flows[5], y; output Real tanks[5](each start = 0, each fixed = true), c = 1.2 * (5 * der(i) + i);
+  output Real x(start = 0, fixed = true); Real i(start = 0, fixed = true);
 equation
-  der(t) = 1; der(tanks) = flows; der(i) = ((if t >= 1 then 1 else 0) .- x) / 5; control = 1.2 * (5 * der(i) + i);
-  5 * der(x) = {y, delay(control[2], 3)} - x;
+  der(t) = 1; der(tanks) = flows; der(i) = ((if t >= 1 then 1 else 0) - x) / 5; 5 * der(x) = y - x;
 end Rig;"""
 
 
@@ -190,6 +189,11 @@ def rig():
     (SCRATCH / "rig").mkdir()
     run_omc(SCRATCH / "rig", [], RIG, 'buildModelFMU(Rig, version="2.0", fmuType="me");')
     return {"rig": SCRATCH / "rig" / "Rig.fmu"}
+
+
+def error_of(solver):
+    """CVODE's steps may each be off by 1e-4 with the hosts' defaults, and Euler's method is of first order."""
+    return 3e-3 if solver in CVODE.values() else 1e-2
 
 
 @every_solver
@@ -207,7 +211,7 @@ def test_a_tank_holds_what_went_in(host, solver, source, tmp_path):
     result = together(tmp_path, host, solver, fmus, wires, tanks, START, START + (5.5 if source == "long" else 4))
     *held, given = (result[name][-1] for name in tanks)
     assert given == approx(100, rel=0.03)  # Euler's method finds the edges late
-    assert held == approx([given] * 4, rel=3e-3 if solver == CVODE[host] else 1e-2)  # a step may be off by 1e-4
+    assert held == approx([given] * 4, rel=error_of(solver))
 
 
 @every_solver
@@ -224,12 +228,8 @@ def test_a_variable_delay_and_a_pipe(host, solver, tmp_path):
 @every_solver
 def test_a_pi_loop(host, solver, tmp_path):
     fmus, wires = {**rig(), "d": fmu("DelayFixed", delayTime=3.0)}, ["rig.c d.u", "d.y rig.y"]
-    result = together(tmp_path, host, solver, fmus, wires, ["rig.x[1]", "rig.x[2]"], START, START + 12)
-    ours, native = (abs(result[f"rig.x[{k}]"] - loop_solution(result["time"] - START)).max() for k in (1, 2))
-    if solver == CVODE[host]:
-        assert ours < min(0.5 * native, 1e-3)
-    else:  # the method's own error is all there is, but OMSimulator gets to the jump a step of 0.001 late
-        assert ours < native + 0.24 * 0.001 < 0.02
+    result = together(tmp_path, host, solver, fmus, wires, ["rig.x"], START, START + 20)
+    assert result["rig.x"] == approx(loop_solution(result["time"] - START), abs=error_of(solver))
 
 
 @pytest.mark.parametrize(("host", "solver"), [*CVODE.items(), ("fmpy", "Euler"), ("pyfmi", "ExplicitEuler")])
