@@ -13,6 +13,7 @@ HERE = Path(__file__).parent
 MATERIAL = ("PureDelay", "Conveyor", "SimpleConveyor", "DelayN")
 SIGNAL = ("DelayFixed", "DelayInformation", "SmoothN", "PlugFlow")
 ENTITY = ("EntitySource", "EntityQueue", "EntityDelay", "EntityService")
+ENTITY += ("EntitySelect", "EntityAssign", "EntityBatch", "EntityUnbatch", "EntitySink")
 
 TIMES = np.arange(0, 20.1, 0.125)
 SIGNAL_IN = np.where(TIMES < 1, 0, np.where(TIMES < 12, 2 + np.sin(TIMES - 1), 0))

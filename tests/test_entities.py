@@ -152,6 +152,18 @@ def test_entities_can_be_held_until_released():
         assert (block["size"], last_out(block)) == (0, [1, 3])
 
 
+@pytest.mark.parametrize("name", ["EntityDelay", "EntityService", "EntityQueue"])
+def test_removing_all_includes_those_at_the_entrance(name):
+    with started(
+        name, capacity=3, departureLimit=0, **({"queueCapacity": 0} if name == "EntityService" else {})
+    ) as block:
+        block.set({"capacity": 1})
+        offer(block, 0.5, 3)
+        assert (block["size"], block["waiting"], len(inside(block, "elapsed"))) == (1, 2, 3)
+        order(block, REMOVE)
+        assert (block["size"], block["waiting"], block["removed"]) == (0, 0, 3)
+
+
 def test_statistics_are_weighted_by_time_and_can_be_reset():
     with started("EntityDelay", capacity=4, delayTime="entity.size") as block:
         offer(block, 1, size=4)
@@ -322,8 +334,8 @@ def test_seeds():
             block.fmu.freeInstance()
         return draws
 
-    assert len(set(first_draws(("a", 5), ("b", 5)))) == 1
-    assert len(set(first_draws(("a", 5), ("a", 6), ("a", 0), ("a", 0), ("b", 0)))) == 5
+    assert first_draws(("a", 5), ("a", 5)) == first_draws(("b", 5)) * 2
+    assert len(set(first_draws(("a", 5), ("b", 5), ("a", 6), ("a", 0), ("a", 0), ("b", 0)))) == 6
     assert first_draws(("a", 0), ("a", 0)) == first_draws(("a", 0), ("a", 0))
 
 

@@ -4,8 +4,19 @@ from math import inf
 import pytest
 from pytest import approx
 
-from fmu_components import InputError
-from fmu_components.kernels.entities import Delay, Discipline, Queue, Service, Source
+from fmu_components import InputError, SimulationError
+from fmu_components.kernels.entities import (
+    Batch,
+    Delay,
+    Discipline,
+    Pool,
+    Queue,
+    Select,
+    Service,
+    Sink,
+    Source,
+    Unbatch,
+)
 
 
 def test_any_object_with_a_callable_delay_and_callbacks():
@@ -35,6 +46,29 @@ def test_stations_chain_through_callbacks():
     for station in (source, first, second):
         station.advance(10)
     assert (source.departures, first.departures, second.departures) == (10, 9, 7)
+
+
+def test_linked_stations_share_a_calendar():
+    crew, done = Pool(1), []
+    source = Source.from_log([1, 1, 2, 2.5], ["a", "bb", "cc", "d"])
+    route = source.to(Select(len))
+    rack, sink = Batch(2), Sink(on_enter=lambda name: done.append((name, source.now)))
+    for work in (1, 2):
+        route.to(Service(work, pool=crew)).to(rack)
+    rack.to(Delay(0.5)).to(Unbatch()).to(sink)
+    source.advance(10)
+    assert done == [("a", 4.5), ("bb", 4.5), ("cc", 7.5), ("d", 7.5)]
+    assert sink.time_in_system()[:3] == (4.375, 3.5, 5.5) and sink.percentile(50) == 4.25
+
+
+def test_a_deadlock_and_a_late_link_are_refused():
+    first, second = Delay(1, name="press"), Delay(1, name="test")
+    first.to(second).to(first)
+    first.enter("a"), second.enter("b")
+    with pytest.raises(InputError, match="link all stations before"):
+        Queue().to(first)
+    with pytest.raises(SimulationError, match="deadlock: press waits for test, which waits for press"):
+        first.advance(2)
 
 
 def test_steering():

@@ -41,6 +41,10 @@ def test_arithmetic(expression, value):
         ("lognormal(0, 0.5)", e**0.125, sqrt((e**0.25 - 1) * e**0.25)),
         ("gamma(4, 3)", 12, 6),
         ("erlang(4, 2)", 2, 1),
+        ("exponential(2 + 2 * (time > 0))", 0.25, 0.25),
+        ("discrete(1, 0.5, 2, 0, 5, 1.5)", 4, sqrt(3)),
+        ("empirical(4, 0, 1)", 1.5, sqrt(17 / 12)),
+        ("truncated(normal(0, 1), 0, 99)", sqrt(2 / pi), sqrt(1 - 2 / pi)),
         ("weibull(2, 3)", 3 * gamma(1.5), 3 * sqrt(1 - pi / 4)),
     ],
 )
@@ -99,7 +103,16 @@ def test_a_name_that_was_not_there_at_build_time_is_refused():
 
 
 @pytest.mark.parametrize(
-    "expression", ["entity.size ** 1e9", "gamma(entity.size * 1e300 * 1e9, 1)", "exponential(u)", "1 / u", "log(u)"]
+    "expression",
+    [
+        "entity.size ** 1e9",
+        "gamma(entity.size * 1e300 * 1e9, 1)",
+        "exponential(u)",
+        "1 / u",
+        "log(u)",
+        "truncated(uniform(0, 1), 2, 3)",
+        "discrete(1, u)",
+    ],
 )
 def test_failures_during_the_run_name_the_expression(expression):
     with started("EntityDelay", delayTime=expression) as block, refusal(block, f"delayTime = '{expression}'"):

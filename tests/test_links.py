@@ -1,6 +1,7 @@
 """What happens in a network of entity blocks, in cases that can be worked out by hand."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from pytest import approx
 from support import ROOT, block, command, fmu, network, table, visits
 
 from fmu_components import InputError, SimulationError, simulate, sweep
+from fmu_components.systems.cache import BlockBuilder
 
 GATE = str(ROOT / "tests" / "blocks" / "gate.py")
 
@@ -340,6 +342,24 @@ def test_an_edit_keeps_the_random_numbers(times):
 
     (arrivals, speeds), (later, same) = drawn("exponential(1)", "1"), drawn("2 * exponential(1)", "normal(0, 1)")
     assert later == approx(2 * arrivals) and list(same) == list(speeds)
+
+
+def test_each_block_works_as_an_fmu():
+    system = network(
+        *("a => mark", "mark => r", "r[1] => rack", "r[2] => scrap", "rack => oven", "oven => unload", "unload => k"),
+        a=source("exponential(1)", **{"entity.heat": "uniform(1, 2)"}),
+        mark=block("EntityAssign", **{"entity.heat": "2 * entity.heat"}),
+        r=block("EntitySelect", probabilities="0.8 0.2"),
+        scrap=SINK,
+        rack=block("EntityBatch", batchSize=4, timeout=3),
+        oven=service("entity.heat", capacity=2),
+        unload=block("EntityUnbatch"),
+        k=block("EntitySink", attributes="heat"),
+    )
+    builder, names = BlockBuilder(), ["k.count", "k.meanTimeInSystem", "k.entity.heat", "scrap.count"]
+    apart = replace(system, components={name: builder.as_fmu(spec) for name, spec in system.components.items()})
+    linked, wired = (simulate(each, stop_time=150)[names][-1].tolist() for each in (system, apart))
+    assert wired == approx(linked) and linked[0] > 80
 
 
 def test_material_links_add_up():

@@ -85,6 +85,19 @@ def test_entities_pass_through_one_connection_each():
     assert leaves == approx([3.5 + k % 2 + k // 2 * 2.5 for k in range(15)], abs=1e-7)
 
 
+def test_entities_are_routed_batched_rejected_and_counted():
+    body = """L.EntitySource parts(use_rate_in = true); L.EntitySelect route(expression = "time < 8.5");
+      L.EntityBatch rack; L.EntityUnbatch unload; L.EntitySink done;
+      L.EntityDelay lossy(delayTime = "entity.size", use_entity_size_in = true, rejectWhenFull = true);
+    equation connect(parts.exit, route.entrance); connect(route.exit1, rack.entrance); connect(route.exit2, lossy.entrance);
+      connect(rack.exit, unload.entrance); connect(unload.exit, done.entrance);
+      parts.rate_in = if time < 2 then 0 else 1; lossy.entity_size_in = 2.5;"""
+    result = simulated(body, 14.5)
+    assert [result[name][-1] for name in ("done.count", "done.meanTimeInSystem", "lossy.rejected")] == approx(
+        [6, 0.5, 4]
+    )
+
+
 FLOWS = """connector Port Real stock; flow Real rate; input Boolean stopInflow, stopOutflow; end Port;
 connector Special Real data; flow Real rate; end Special;
 model Source Port port; input Real rate; equation port.rate = -rate; end Source;

@@ -30,10 +30,17 @@ VALUES = {
     "EntityService": ENTITIES,
     "EntityQueue": {"discipline": "Priority", "timeout": 2},
     "EntitySource": {"interarrivalTime": "exponential(5)"},
+    "EntitySelect": {"probabilities": "0.4 0.6"},
+    "EntityAssign": {"entity.size": "uniform(0, 1)"},
+    "EntityBatch": {"batchSize": 3, "timeout": 1},
 }
 
 
 PLUGINS = ROOT / "tests" / "blocks"
+
+
+def built(name, values):
+    return fmu(str(PLUGINS / name) if "." in name else name, **values)
 
 
 def future(block, rows):
@@ -53,8 +60,7 @@ def assert_same(now, then):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
 def test_a_released_state_loads_whole(path):
     saved = json.loads(path.read_text())
-    source = str(PLUGINS / saved["block"]) if saved["block"].endswith(".py") else saved["block"]
-    with Driver(fmu(source, **saved["values"])) as block:
+    with Driver(built(saved["block"], saved["values"])) as block:
         block.restore(saved["state"].encode())
         block.restore(block.save())
         rows = [block.outputs()] * ("present" in saved) + future(block, saved["inputs"])
@@ -188,10 +194,10 @@ def test_a_plugins_rename_is_refused_at_once_or_declared(before, after, message,
 
 
 if __name__ == "__main__":
-    for name in installed_blocks():
+    for name in (*installed_blocks(), "works.toml"):
         if not (path := FOLDER / f"{name}-{state_bytes.VERSION}.json").exists():
             values = VALUES.get(name, {})
-            subject = Subject(fmu(name, **values))
+            subject = Subject(built(name, values))
             if "u" in values:
                 subject.rows = [{**row, "u": 3 - index % 4 * 0.8} for index, row in enumerate(subject.rows)]
             with subject.driver() as block:

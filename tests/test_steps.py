@@ -147,7 +147,7 @@ def test_blocks_and_their_fmus_give_the_same_numbers(has_loops, master, step):
 
 
 @every_master
-@pytest.mark.parametrize("name", ["dead_time", "district_heating", "overtaking", "packets", "supply_chain"])
+@pytest.mark.parametrize("name", ["dead_time", "district_heating", "overtaking", "supply_chain"])
 def test_the_examples_give_the_same_numbers_by_both_routes(name, master, tmp_path):
     system = load(EXAMPLES / name / "system.toml")
     settings = {

@@ -2,7 +2,6 @@ from math import inf
 from typing import Any
 
 from ..kernels.entities import Delay
-from ..kernels.entities.scene import path_distances
 from ..kernels.profile import parse_points
 from ..slave import Input, InputError, Parameter, computed, part
 from .entity_block import CORE, EntityBlock
@@ -46,7 +45,7 @@ class EntityDelay(EntityBlock, tag="EntityDelay", fields=""):
 
     @computed("The length of path.")
     def pathLength(self) -> float:
-        return path_distances(parse_points(self.path))[-1]
+        return self.station.scene.length if self.path and self.station.scene else 0.0
 
     @computed("The total of failures.")
     def failures(self) -> int:

@@ -29,6 +29,8 @@ class Subject:
     def __init__(self, fmu: Path) -> None:
         self.fmu, self.model = fmu, unpacked(fmu).model
         self.parameters = {name: value for name, value in _PARAMETERS.items() if name in self.model.variables}
+        if "arrivals" in self.model.variables and "maximumCapacity" not in self.parameters:  # it would overflow
+            self.parameters.pop("departureLimit", None)
         inputs = [v for v in self.model.variables.values() if v.causality == "input" and not v.unless]
         self.reals = [variable for variable in inputs if variable.type == "Real"]
         self.following = {name for name, variable in self.model.variables.items() if variable.feedthrough}

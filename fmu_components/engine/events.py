@@ -11,7 +11,7 @@ from .ports import Port
 
 MAX_SETTLING_STEPS = 100_000
 
-SHOWN_EVENTS, _HEAD_START = 2000, 50
+SHOWN_EVENTS, _HEAD_START = 2000, 25
 """Events that nothing waits for get steps, and so rows, for as long as a whole run would have no more than this."""
 
 

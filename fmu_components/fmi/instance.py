@@ -19,6 +19,8 @@ from . import modelica
 from .cosimulation import CoSimulation
 
 _places: dict[tuple[str, int], object] = {}
+_twins: dict[tuple[str, int], dict["Instance", tuple[object, int]]] = {}
+"""For each kind of block and seed, the live instances that have it, each with who it is and its number."""
 _states: dict[int, State] = {}
 """Hosts get numbers for their saved states, so a stale or made-up handle is an error and not a crash."""
 _handles = count(1)
@@ -63,6 +65,8 @@ class Instance:
     def reset(self) -> None:
         """Start over with a new slave, as PythonFMU does."""
         self.component = component = self.new_component()
+        if component.assembly:
+            component.assembly.twin_number = self._twin_number
         self.face = face = self._exchange() if self.is_exchange else CoSimulation(component)
         self.variables = [*component.variables, *modelica.carrier(component.variables)]
         self.carried = self.variables[-1].start
@@ -94,6 +98,20 @@ class Instance:
             **dict.fromkeys(_OF_ONE_FACE.split(), refusal),
             **face.calls(),
         }
+
+    def _twin_number(self, seed: int) -> int:
+        """Instances of one name are repeats of a run, and share a number. OpenModelica gives all the same name."""
+        self._leave_twins()
+        twins = _twins.setdefault((self.component.model.name, seed), {})
+        numbers, who = dict(list(twins.values())), (self.name, self.place * self.is_exchange)
+        number = numbers.get(who, next(number for number in count() if number not in numbers.values()))
+        twins[self] = (who, number)
+        return number
+
+    def _leave_twins(self) -> None:
+        for key, twins in list(_twins.items()):
+            if twins.pop(self, None) and not twins:
+                _twins.pop(key, None)
 
     def _exchange(self) -> Any:
         from .exchange import ModelExchange  # here, so that co-simulation starts without
@@ -153,6 +171,7 @@ class Instance:
 
     def free(self) -> None:
         del _places[self.name, self.place]
+        self._leave_twins()
         for handle in self.handles:
             _states.pop(handle, None)
         self.calls = {}  # they refer to the instance, which would otherwise wait for the garbage collector

@@ -55,7 +55,8 @@ class Stepped:
         self.due, self.overrun = 0.0, -1.0
         """The first event is at the start, which OpenModelica would otherwise do without."""
         inputs = [variable for variable in component.variables if variable.causality == "input"]
-        self.discrete = [variable.name for variable in inputs if variable.type != "Real"]
+        self.discrete = [variable.name for variable in inputs if variable.type != "Real" or variable.role == Role.PACE]
+        """The inputs whose changes are events."""
         self.passing = [variable for variable in component.variables if variable.feedthrough]
         self.held: Inputs = {variable.name: component.get(variable.name) for variable in inputs}
         self.offered = SimpleNamespace(**self.held)

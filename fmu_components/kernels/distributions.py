@@ -1,5 +1,6 @@
 """Random draws for expressions. They check their arguments, some of which would make `random` loop forever."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable
 from itertools import accumulate
@@ -71,8 +72,11 @@ def distributions(stream: Random) -> dict[str, Callable[..., float]]:
     return {draw.__name__: draw for draw in (*continuous, discrete, empirical, truncated)}
 
 
-EXPONENTIAL = "-log1p(-random()) / (rate if (rate := {}) > 0.0 else refuse_rate(rate))"
-"""The commonest draw is written into an expression's code, which saves a call."""
+def exponential_code(rate: str) -> str:
+    """The commonest draw is written into an expression's code, which saves a call."""
+    if re.fullmatch(r"\((?!0\.0\))[\d.]+\)", rate):  # a number above 0
+        return f"log1p(-random()) / -{rate}"
+    return f"-log1p(-random()) / (rate if (rate := {rate}) > 0.0 else refuse_rate(rate))"
 
 
 def exponential_scope(stream: Random) -> dict[str, Callable[..., float]]:

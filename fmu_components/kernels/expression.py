@@ -12,7 +12,7 @@ from sys import float_info
 from typing import Any, NoReturn
 
 from ..core.errors import InputError, unknown
-from .distributions import EXPONENTIAL, distributions, exponential_scope
+from .distributions import distributions, exponential_code, exponential_scope
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 90
@@ -44,9 +44,9 @@ def evaluate(entity=()):
         refuse(error)
     except TypeError:
         refuse_gap(entity)
-    if not lowest <= value < infinity:
-        refuse(f"the result is {{value}}")
-    return value
+    if value >= {lowest!r} and value < 1e999:
+        return value
+    refuse(f"the result is {{value}}")
 """
 
 
@@ -115,9 +115,11 @@ class Expression:
         scope.update(
             distributions(stream), **exponential_scope(stream), **{f"n_{name}": value for name, value in names.items()}
         )
-        scope.update(refuse=refuse, lowest=0.0 if is_time else -float_info.max, infinity=math.inf)
+        scope.update(refuse=refuse)
         scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
-        exec(_FUNCTION.format(code=self._template.format_map(fields)), scope)
+        exec(
+            _FUNCTION.format(code=self._template.format_map(fields), lowest=0.0 if is_time else -float_info.max), scope
+        )
         evaluate: Callable[..., float] = scope["evaluate"]
         return evaluate
 
@@ -168,7 +170,7 @@ class Expression:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 self._check_call(name, node)
                 if name == "exponential":
-                    return EXPONENTIAL.replace("{}", write(node.args[0]))
+                    return exponential_code(write(node.args[0]))
                 return f"{name}({'lambda: ' * (name == 'truncated')}{', '.join(map(write, node.args))})"
         raise self._refusal("this is not allowed. Use numbers, names, entity.attribute, operators and functions", node)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from ..core.variables import FOR_MASTERS, Role, Variable
+from ..core.variables import FOR_MASTERS, MAX_INTEGER, Role, Variable
 from ..fmi.description import summary
 from ..fmi.modelica import model_name
 from ..packaging.documentation import paragraphs
@@ -20,9 +20,9 @@ _GROUPS = {
     'tab = "Advanced", group = "Log"': "strict keepJournal",
 }
 _PICTURES = {"DelayN": "stages", "SmoothN": "stages", "PlugFlow": "pipe", "Stock": "stock", "Formula": "other"}
-_CONNECTED = "outflow load y y_reverse splitOutflow* size"
+_CONNECTED = "outflow load y y_reverse splitOutflow* size count"
 """The outputs of our own blocks that get a connector. The others are plain variables."""
-_LINKED = ("arrivals", "entitiesIn", "departureLimit")
+_LINKED = "arrivals entitiesIn departureLimit*"
 """The inputs that an entity port has."""
 
 
@@ -47,11 +47,17 @@ class _Model:
     def __post_init__(self) -> None:
         kind, variables = type(self.component.slave), self.component.model.variables
         self.is_ours, self.is_continuous = kind.__module__.startswith("fmu_components."), has_law(kind)
-        self.has_entities = self.is_ours and "departureLimit" in variables
+        self.has_entities = Role.WARM_UP in self.component.model.roles
         self.fmu = next(name for name in ("fmu", "fmu_", "fmu__") if name not in variables)
         for variable in self.variables("parameter"):
             self.add_parameter(variable)
-            self.modifiers.append(f"final {model_name(variable.name)} = {_tidy(variable)}")
+            self.modifiers.append(f"final {model_name(variable.name)} = {self.passed(variable)}")
+
+    def passed(self, parameter: Variable) -> str:
+        """What the FMU gets for a parameter. An attribute's connector counts whatever the entities bring."""
+        inputs = [v for v in self.variables("input") if v.name.startswith("entity.") and parameter.name == "overrides"]
+        used = (f'(if use_{_tidy(v)}_in then " {v.name.removeprefix("entity.")}" else "")' for v in inputs)
+        return " + ".join([_tidy(parameter), *used])
 
     def variables(self, causality: str) -> list[Variable]:
         """Those that are for users."""
@@ -111,17 +117,25 @@ class _Model:
 
     def add_entity_ports(self) -> None:
         fmu, variables = self.fmu, self.component.model.variables
-        self.public.append(f'Interfaces.EntityExit exit "Unconnected, all may leave." {placement(110, 0)};')
-        self.equations += [
-            f"exit.count = {fmu}.departures; exit.entities = {fmu}.entitiesOut;",
-            f"if cardinality(exit) == 0 then exit.credit = {variables['departureLimit'].start}; end if;",
-            f"{fmu}.departureLimit = if initial() then 0 else pre(exit.credit);",
-        ]
+        limits = [variable for name, variable in variables.items() if name.startswith("departureLimit")]
+        for index, limit in enumerate(limits):
+            place = placement(110, _spread(index, len(limits)))
+            exit, ending = (
+                f"exit{index + 1}" if "[" in limit.name else "exit",
+                model_name(limit.name)[len("departureLimit") :],
+            )
+            self.public.append(f'Interfaces.EntityExit {exit} "Unconnected, all may leave." {place};')
+            self.equations += [
+                f"{exit}.count = {fmu}.departures{ending}; {exit}.entities = {fmu}.entitiesOut{ending};",
+                f"if cardinality({exit}) == 0 then {exit}.credit = {limit.start}; end if;",
+                f"{self.inner(limit)} = if initial() then 0 else pre({exit}.credit);",
+            ]
+        rejects = f"if rejectWhenFull then {MAX_INTEGER} else " * ("rejectWhenFull" in variables)
         if "arrivals" in variables:
             self.public.append(f'Interfaces.EntityEntrance entrance "Connect an exit." {placement(-110, 0)};')
             self.equations.append(
                 f"{fmu}.arrivals = entrance.count; {fmu}.entitiesIn = entrance.entities; "
-                f"entrance.credit = {fmu}.credit;"
+                f"entrance.credit = {rejects}{fmu}.credit;"
             )
 
     def text(self, *more: str) -> str:
@@ -151,7 +165,7 @@ def _spread(index: int, count: int) -> float:
 def block_model(component: SlaveComponent) -> str:
     """A model with signal connectors. Of our own blocks only the first input is always one."""
     model = _Model(component)
-    inputs = [v for v in model.variables("input") if not (model.has_entities and v.name in _LINKED)]
+    inputs = [v for v in model.variables("input") if not (model.has_entities and _matches(v.name, _LINKED))]
     main = next((v for v in inputs if not v.unless and not v.name.startswith("weights")), None)
     inputs.sort(key=lambda variable: variable is not main)
     if model.has_entities:

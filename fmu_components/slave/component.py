@@ -11,6 +11,7 @@ from ..core.clock import Clock
 from ..core.component import Slot, Step
 from ..core.errors import InputError, StepDeclined, unknown
 from ..core.model import Experiment, Model
+from ..core.stateful import class_path
 from ..core.variables import ZEROS, Role, Value, Variable
 from .assembly import Assembly, Held
 from .block import Block
@@ -159,8 +160,9 @@ class SlaveComponent:
     def slot(self, name: str, *, writing: bool = False) -> Slot:
         variable = self.model.variable(name)
         direct = self.direct_slot(variable, writing=writing)
-        # What a block assigns to an output is converted when it is read, unless it is a Real.
-        if direct and (writing or variable.type == "Real"):
+        # What a plugin gives for an output is converted when it is read, unless it is a Real.
+        is_ours = direct and class_path(type(self._held[name].holder)).startswith("fmu_components.")
+        if direct and (writing or variable.type == "Real" or (is_ours and variable.getter)):
             return direct
         return Slot(_Checked(self, name), "value", *bounds(variable))
 

@@ -58,7 +58,8 @@ class EntityView(Part, tag="entity view", fields=""):
 
     def close_journal(self) -> None:
         """Keep none from now on."""
-        self.keepJournal, self.core.station.watched().scene = False, None
+        station, self.keepJournal = self.core.station, False
+        station.watched().scene.journal = None  # type: ignore[union-attr]
 
 
 class EntityRoom(Part, tag="entity room", fields="commands_done"):

@@ -74,7 +74,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         """Up to this many are started without asking any further."""
         total = busy + len(line.entries)
         self._level = total + _IDLE * (int(min(total, self._capacity)) - busy)
-        is_plain = self._places and self._level == total
+        is_plain = self._places and self._level == total and not self.timers.progress
         self._fifo = line.entries if is_plain and isinstance(line, QuickLine) else None
 
     @property
@@ -111,13 +111,16 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
         fifo, level = self._fifo, self._level
-        self._dwell[level] += now - self._since
+        try:
+            self._dwell[level] += now - self._since
+        except KeyError:
+            self._dwell[level] = now - self._since
         self._since = now
         self._level = level + 1
         self.arrivals += 1
         if fifo is None:
             self._take_slowly(now, id, created, entity)
-        elif fifo or len(self._inside) >= self._places:
+        elif level >= self._places:
             fifo.append((id, now, created, entity))
             if self.watch is not None:
                 self.watch.lined_up(now, id)
@@ -163,20 +166,22 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         if inside.get(event[1]) is not event:
             return Station.fire(self, now, event)
         _, id, _, started, arrived, created, entity = event
-        admits = exit.admits
-        if admits is not None and not admits(id, entity):
+        if exit.admits is not None and not exit.admits(id, entity):
             return self._block(id)
         level = self._level
-        self._dwell[level] += now - self._since
+        try:
+            self._dwell[level] += now - self._since
+        except KeyError:
+            self._dwell[level] = now - self._since
         self._since = now
         self._level = level - 1
         del inside[id]
-        if self.timers.progress:
-            self.timers.forget(id)
         exit.departures += 1
         self._stays.append(now - arrived)
         if self.watch is not None:
             self.watch.ended(now, id, LEFT, created, arrived, started, entity)
+        if self._fifo is None:
+            self.timers.forget(id)
         take = exit.take
         take(now, id, created, entity)
         fifo = self._fifo
@@ -411,6 +416,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         self._inside[id] = stay = (now + remaining, *old[1:])
         heappush(self.calendar.heap, stay)
         self.calendar.note_stale()
+        self._fifo = None
         if self.scene:
             self.scene.move(id, now, progress if remaining else 1.0, remaining)
 

@@ -19,6 +19,8 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
     """
 
     unsaved = (*Station.unsaved, "priority")
+    # As class attributes these cost an instance nothing. Python reads those with over 29 attributes more slowly.
+    timed_out = preempted = 0
 
     def __init__(
         self,
@@ -35,7 +37,6 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         self.priority = priority
         self.timeout = timeout
         self.preemption = preemption
-        self.timed_out = self.preempted = 0
         self._line = line_for(discipline)
         super().__init__(capacity, **options)
 

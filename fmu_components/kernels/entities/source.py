@@ -17,12 +17,12 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
     """
 
     unsaved = (*Queue.unsaved, "interarrival_time", "make_entity", "planned", "is_paced", "_pace")
+    planned = 0
+    """How many it is known to make in all."""
 
     def __init__(self, interarrival_time: Callable[[], float], make_entity: Callable[[], Any] = object, **options: Any):
         self.interarrival_time = interarrival_time
         self.make_entity = make_entity
-        self.planned = 0
-        """How many it is known to make in all."""
         self.is_paced = True
         """False if the intervals already go by the rate, which then only stretches one that is under way."""
         self._rate = 1.0

@@ -1,6 +1,5 @@
 """What all stations have in common: a calendar, doors, a capacity, counts and statistics."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heappush
 from math import inf
@@ -416,7 +415,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def reset_statistics(self) -> None:
         self.moments = {name: Moments() for name in Statistics._fields}
-        self._dwell: defaultdict[int, float] = defaultdict(float)
+        self._dwell: dict[int, float] = {}
         """The time spent at each level, which is the size unless a subclass says otherwise."""
         self._since = self.now
         self._stays: list[float] = []
@@ -426,7 +425,8 @@ class Station(Stateful, tag="station", fields=_FIELDS):
         """Book the time since the last change."""
         now = self.calendar.now
         if now > self._since:
-            self._dwell[self._current_level()] += now - self._since
+            level = self._current_level()
+            self._dwell[level] = self._dwell.get(level, 0.0) + (now - self._since)
             self._since = now
 
     def _current_level(self) -> int:

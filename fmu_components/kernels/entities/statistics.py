@@ -4,9 +4,10 @@ from array import array
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import dist, sqrt
 from operator import mul
+from struct import pack
 from sys import byteorder
 from typing import NamedTuple
 
@@ -27,11 +28,11 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
         self.weight = self.mean = self.squares = self.minimum = self.maximum = 0.0
 
     def add(self, values: Sequence[float], weights: Sequence[float] | None = None) -> None:
-        """Merge a group of values, whose weights are 1 unless given."""
+        """Merge a group of values from 0, whose weights are 1 unless given."""
         weight = sum(weights) if weights else len(values)
-        mean = lowest = highest = values[0]
-        if len(values) > 1:
-            lowest, highest = min(values), max(values)
+        # Looking for the lowest is a fifth of the work, and needless once there has been a 0: no value is below that.
+        mean = highest = max(values)
+        lowest = 0.0 if self.weight and not self.minimum else min(values)
         if lowest < highest and weights:
             mean = sum(map(mul, values, weights)) / weight
             offsets = [value - mean for value in values]
@@ -76,7 +77,8 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
             self.values += values
             self.values.sort()
             return
-        halves = array("H", array("f", self.values + values if self.values else values).tobytes())
+        values = self.values + values if self.values else values
+        halves = array("H", pack(f"{len(values)}f", *values))
         self.values, self._totals = [], None
         self.counts.update(halves[byteorder == "little" :: 2])
 
@@ -87,10 +89,11 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
             index, part = divmod(share * (len(values) - 1), 1)
             low, high = values[int(index)], values[min(int(index) + 1, len(values) - 1)]
             return low + part * (high - low)
-        if self._bins is None or len(self._bins) != len(self.counts):
-            self._bins = sorted(self.counts)
-        bins = self._bins
-        totals = self._totals = self._totals or list(accumulate(map(self.counts.__getitem__, bins)))
+        if not (self._totals and self._bins):
+            known = self._bins or []
+            self._bins = sorted([*known, *islice(self.counts, len(known), None)])  # nearly in order, so quick
+            self._totals = list(accumulate(map(self.counts.get, self._bins)))  # type: ignore[arg-type]
+        bins, totals = self._bins, self._totals
         rank = share * (totals[-1] - 1) + 0.5
         index = bisect(totals, rank)
         low, high = array("f", array("I", [bins[index] << 16, bins[index] + 1 << 16]).tobytes())

@@ -36,5 +36,6 @@ class Timers(Stateful, tag="timers", fields="suspended halted progress"):
         return self.suspended.pop(id, 0.0)
 
     def forget(self, id: int) -> None:
-        self.release(id)
-        self.progress.pop(id, None)
+        if id in self.progress:
+            self.release(id)
+            del self.progress[id]
