@@ -7,6 +7,7 @@ from pathlib import Path
 
 import entities
 import modelica
+import networks
 import scaling
 import steps
 import systems
@@ -35,7 +36,7 @@ if __name__ == "__main__":
         "peers": partial(steps.against_peers, options.peer),
         "blocks": steps.by_content,
         "memory": steps.memory,
-        "simpy": entities.throughput,
+        "simpy": networks.whole_models,
         "entities": entities.by_content,
         "omsimulator": systems.against_omsimulator,
         "modelica": partial(modelica.whole_runs, options.library),

@@ -112,6 +112,7 @@ def test_neither_a_step_nor_a_removal_scans_the_entities(make):
         for entity in range(count):
             station.enter(entity)
         station.advance(1)
+        station.remove(count)  # the first removal makes an index
 
         def trace(*event):
             lines.append(event)

@@ -19,7 +19,7 @@ def line(interval, time, capacity=1):
       Real heat(start = 900, fixed = true);
     equation
       {IDLE.replace("@", "q")} {IDLE.replace("@", "d")}
-      q.capacity = 1000; d.capacity = {capacity}; d.u = 0; d.commandTime = 0;
+      q.capacity = 1000; d.capacity = {capacity}; s.rate = 1; d.down = 0; d.u = 0; d.commandTime = 0;
       q.arrivals = s.departures; q.entitiesIn = s.entitiesOut; s.departureLimit = 100000;
       d.arrivals = q.departures; d.entitiesIn = q.entitiesOut; q.departureLimit = pre(d.credit);
       d.departureLimit = 100000;
@@ -46,11 +46,11 @@ def test_a_long_blocked_line_moves_up_at_one_instant():
     names = [f"d{i}" for i in range(12)]
     parts = "".join(f'EntityDelay_me_FMU {name}(delayTime = "{3 if name == "d11" else 0.1}");' for name in names)
     wiring = "".join(
-        f"{IDLE.replace('@', b)} {b}.capacity = 1; {b}.u = 0; {b}.commandTime = 0; {b}.arrivals = {a}.departures;"
+        f"{IDLE.replace('@', b)} {b}.capacity = 1; {b}.u = 0; {b}.down = 0; {b}.commandTime = 0; {b}.arrivals = {a}.departures;"
         f"{b}.entitiesIn = {a}.entitiesOut; {a}.departureLimit = pre({b}.credit);"
         for a, b in zip(["s", *names], names)
     )
-    source = f'model M EntitySource_me_FMU s(interarrivalTime = "0.25"); {parts} equation {wiring} d11.departureLimit = 99; end M;'
+    source = f'model M EntitySource_me_FMU s(interarrivalTime = "0.25", rate = 1); {parts} equation {wiring} d11.departureLimit = 99; end M;'
     result = Compiled(source, 0, 9, intervals=3).run()
     assert result["time"][result["d11.departures"] == 2][0] == approx(7.35)
     assert result["time"][result["s.departures"] == 14][0] == approx(7.35)
@@ -60,7 +60,7 @@ def test_counters_of_the_model_arrive_at_once():
     source = f"""model M EntityDelay_me_FMU d(delayTime = "u"); Integer n(start = 0, fixed = true);
       Real x(start = 0, fixed = true);
     equation der(x) = 1; when {{sample(0.6, 5), x > 1.234}} then n = pre(n) + 1; end when; {IDLE.replace("@", "d")}
-      d.arrivals = n; d.entitiesIn = ""; d.capacity = 9; d.departureLimit = 9; d.u = 2 * x; d.commandTime = 0; end M;"""
+      d.arrivals = n; d.entitiesIn = ""; d.capacity = 9; d.departureLimit = 9; d.u = 2 * x; d.down = 0; d.commandTime = 0; end M;"""
     compiled = Compiled(source, 0, 5, intervals=4)
     for solver in [*SOLVERS, "euler"]:
         result = compiled.run(solver)

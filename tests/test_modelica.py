@@ -128,7 +128,7 @@ def test_entities_pass_between_imported_blocks(tmp_path):
       EntityQueue_me_FMU q(communicationStep = 0.01);
       EntityDelay_me_FMU d(delayTime = "entity.size", communicationStep = 0.01);
     equation
-      {idle} q.capacity = 100; d.capacity = 1; d.u = 0; d.commandTime = 0;
+      {idle} q.capacity = 100; d.capacity = 1; s.rate = 1; d.down = 0; d.u = 0; d.commandTime = 0;
       q.arrivals = s.departures; q.entitiesIn = s.entitiesOut; s.departureLimit = 1000;
       d.arrivals = q.departures; d.entitiesIn = q.entitiesOut; q.departureLimit = pre(d.credit); d.departureLimit = 1000;
     end M;"""

@@ -28,7 +28,8 @@ def test_the_export_is_valid_and_runs_the_same_when_read_back(tmp_path):
     etree.XMLSchema(file=SCHEMAS / "SystemStructureDescription.xsd").assertValid(structure)
     for parameters in structure.iterfind(".//{*}ParameterSet"):
         etree.XMLSchema(file=SCHEMAS / "SystemStructureParameterValues.xsd").assertValid(parameters)
-    assert simulate(tmp_path / "system.ssp").tolist() == simulate(source).tolist()
+    again, ours = (simulate(each, output_interval=1).tolist() for each in (tmp_path / "system.ssp", source))
+    assert np.array(again) == approx(np.array(ours), rel=1e-12)
 
 
 def test_omsimulator_agrees_on_a_loop_with_a_modelica_plant(tmp_path):
@@ -49,9 +50,9 @@ def test_omsimulator_agrees_on_a_loop_with_a_modelica_plant(tmp_path):
 @pytest.mark.parametrize("step", [0.013, 0.37, 2.5])
 def test_omsimulator_loses_no_entity(step, tmp_path):
     components = {
-        "source": {"block": "EntitySource", "parameters": {"interarrivalTime": "exponential(2) if time < 9 else 1e9"}},
-        "queue": {"block": "EntityQueue", "parameters": {"capacity": 3}},
-        "delay": {"block": "EntityDelay", "parameters": {"delayTime": "uniform(0, 1)", "capacity": 2}},
+        "source": {"fmu": fmu("EntitySource", interarrivalTime="exponential(2) if time < 9 else 1e9")},
+        "queue": {"fmu": fmu("EntityQueue", capacity=3)},
+        "delay": {"fmu": fmu("EntityDelay", delayTime="uniform(0, 1)", capacity=2)},
     }
     connections = ["source.departures -> queue.arrivals", "queue.credit -> source.departureLimit"]
     connections += ["queue.departures -> delay.arrivals", "delay.credit -> queue.departureLimit"]

@@ -150,15 +150,13 @@ def test_blocks_and_their_fmus_give_the_same_numbers(has_loops, master, step):
 @pytest.mark.parametrize("name", ["dead_time", "district_heating", "overtaking", "supply_chain"])
 def test_the_examples_give_the_same_numbers_by_both_routes(name, master, tmp_path):
     system = load(EXAMPLES / name / "system.toml")
-    settings = {
-        "master": master,
-        "stop_time": system.stop_time / 4,
-        "record": system.record,
-        "input": system.input,
-        "interpolate": system.interpolate,
-    }
-    system.stop_time = settings["stop_time"]
-    assert simulate(export(system, tmp_path / "a.ssp"), **settings).tolist() == simulate(system, **settings).tolist()
+    system.stop_time /= 4
+    ours, again = (simulate(each, master=master) for each in (system, export(system, tmp_path / "a.ssp")))
+    assert again.dtype == ours.dtype
+    if system.input:  # it is a component of the export, which adds up its own time
+        assert np.array(again.tolist()) == approx(np.array(ours.tolist()), rel=1e-9, abs=1e-9)
+    else:
+        assert again.tolist() == ours.tolist()
 
 
 @every_master

@@ -86,7 +86,7 @@ class EntityNetwork:
         finish_instant(calendar, self.clock)
         for block in self.blocks.values():
             block.show()
-        if calendar.has_blocked and (ring := deadlock(calendar)):
+        if calendar.may_lock and (ring := deadlock(calendar)):
             self._report(ring)
 
     def advance(self, until: float) -> None:

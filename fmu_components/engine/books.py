@@ -14,7 +14,7 @@ from .run import Run
 from .schedule import Grid, Schedule
 
 _KEPT: dict[type, str] = {
-    Run: "now",
+    Run: "now settled_at",
     Clock: " ".join((Clock.saved_fields or {}).values()),
     Feed: "passed last_time next_time tied_at",
     Column: "value mean slope has_jumped",

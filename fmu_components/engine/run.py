@@ -17,10 +17,14 @@ class Run:
     ) -> None:
         self.couplings, self.calendar, self.schedule, self.master = couplings, calendar, schedule, master
         self.network = network = couplings.network
-        self.now = 0.0
+        self.now, self.settled_at = 0.0, -1.0
         fed = [port for port in event_totals(network) if port in network.feed.columns]
         self.settles_ties = all(port.component in network.on_calendar for port in fed)
         """Whether rows of one time can all be taken in at that instant. Otherwise each gets a tiny step."""
+
+    def disturb(self) -> None:
+        """Call this after setting an input from outside."""
+        self.settled_at, self.schedule.next_change, self.schedule.calm_until = -1.0, 0.0, 0.0
 
     def until(self, stop_time: float, visit: Callable[[float, bool], object] | None = None) -> None:
         """Step to the end of the schedule, which is `stop_time` on the host's clock.
@@ -39,7 +43,8 @@ class Run:
             is_calm = now < end < schedule.calm_until
             if not is_calm:
                 network.run(jumps.asked.present)
-            if calendar:
+            if calendar and now != self.settled_at:
+                self.settled_at = now
                 calendar.settle()
                 if feed.tied_at == now and self.settles_ties:
                     self._settle_ties(calendar, now)

@@ -72,6 +72,9 @@ def distributions(stream: Random) -> dict[str, Callable[..., float]]:
     return {draw.__name__: draw for draw in (*continuous, discrete, empirical, truncated)}
 
 
+PLAIN_EXPONENTIAL = re.compile(r"\(log1p\(-random\(\)\) / -\([\d.]+\)\)")
+
+
 def exponential_code(rate: str) -> str:
     """The commonest draw is written into an expression's code, which saves a call."""
     if re.fullmatch(r"\((?!0\.0\))[\d.]+\)", rate):  # a number above 0

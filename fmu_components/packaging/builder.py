@@ -12,7 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ..core.errors import InputError, explain
-from ..core.stateful import BUNDLE_PREFIX
+from ..core.stateful import BUNDLE_PREFIX, class_path
 from ..fmi import modelica
 from ..fmi.description import describe
 from ..slave.component import SlaveComponent
@@ -73,8 +73,9 @@ def _unpacked(slave: type, bundle: Bundle) -> Iterator[str]:
 def _contents(
     component: SlaveComponent, bundle: Bundle, name: str, values: Mapping[str, Any], standalone: bool
 ) -> Files:
-    code = {**bundle.files, **own_sources(whole_pythonfmu=bundle.imports_pythonfmu)}
-    compiled = own_bytecode(whole_pythonfmu=bundle.imports_pythonfmu)
+    with_engine = class_path(type(component.slave)).startswith("fmu_components.packed.")
+    choice = {"whole_pythonfmu": bundle.imports_pythonfmu, "with_engine": with_engine}
+    code, compiled = {**bundle.files, **own_sources(**choice)}, own_bytecode(**choice)
     licences = bundle.licences()
     files = {f"resources/code/{path}": data for path, data in {**code, **compiled}.items()}
     for platform, suffix in _LAUNCHERS.items():

@@ -13,7 +13,8 @@ from ..core.errors import InputError
 Files = dict[str, bytes]
 
 _PACKAGE = Path(__file__).parent.parent
-_LAYERS = ("core", "kernels", "slave", "blocks", "engine", "packed", "fmi")
+_LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
+_FOR_SYSTEMS = ("engine", "packed")
 
 _LATE_JSON = "__import__('json')"
 _PATCHES = {
@@ -37,9 +38,10 @@ _PATCHES = {
 
 
 @cache
-def own_sources(*, whole_pythonfmu: bool) -> Files:
+def own_sources(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
     """The modules by their paths. Code that imports PythonFMU itself gets all of it, as it is."""
-    paths = [_PACKAGE / "__init__.py", *(path for layer in _LAYERS for path in (_PACKAGE / layer).rglob("*.py"))]
+    layers = _LAYERS + _FOR_SYSTEMS * with_engine
+    paths = [_PACKAGE / "__init__.py", *(path for layer in layers for path in (_PACKAGE / layer).rglob("*.py"))]
     files = {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
     for path in Path(pythonfmu.__file__).parent.glob("*.py"):
         if whole_pythonfmu:
@@ -62,10 +64,10 @@ def patched(source: str, patches: dict[str, str]) -> str:
 
 
 @cache
-def own_bytecode(*, whole_pythonfmu: bool) -> Files:
+def own_bytecode(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
     """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources."""
     files = {}
-    for name, source in own_sources(whole_pythonfmu=whole_pythonfmu).items():
+    for name, source in own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items():
         folder, _, file = name.rpartition("/")
         files[f"{folder}/__pycache__/{file[:-3]}.{sys.implementation.cache_tag}.pyc"] = bytecode(name, source)
     return files

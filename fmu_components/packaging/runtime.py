@@ -12,7 +12,8 @@ from .archives import zipped
 from .bundle import Bundle
 from .own_code import Files, bytecode
 
-USED_BY_BLOCKS = "ast bisect collections contextlib difflib dis heapq json math random typing zlib __future__"
+USED_BY_BLOCKS = """array ast bisect collections contextlib copy difflib dis fractions heapq json logging math random
+    struct typing zlib __future__"""
 """What the built-in blocks import, at once or later."""
 
 # Most of the standard library goes along: an ordinary FMU in the same process will run on this Python too.

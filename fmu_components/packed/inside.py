@@ -80,6 +80,7 @@ class Inside:
         simulation = Simulation(components, setup, stations)
         self.network, self.couplings, self.run = simulation.network, simulation.couplings, simulation.begin()
         self.step_size, self.books = simulation.step_size, Books(self.run)
+        self.outputs = {port: self.network.slot(*port)[:2] for port in ports if port not in outside}
         self.present = self.network.present_values()
         self.run.schedule.events.shown_span = 0.0
         if self._is_exact_at_any_step() and not plan.step_size:
@@ -101,10 +102,12 @@ class Inside:
     def setter(self, port: Port) -> Callable[[Value], None]:
         """The function that gives an input or a tunable parameter its value, unless it has that."""
 
+        slot = self.network.slot(*port)
+
         def set_value(value: Value) -> None:
-            if value != self.network.get(port):
+            if value != read(slot):
                 self.network.set(port, value)
-                self.run.schedule.next_change = self.run.schedule.calm_until = 0.0
+                self.run.disturb()
 
         return set_value
 

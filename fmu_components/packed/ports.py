@@ -93,7 +93,7 @@ class Ports:
     def _read(block: Any, port: Port, *, follows: bool, kind: type) -> Any:
         if follows:
             block.follow_inputs()
-        return kind(block.inside.components[port.component].get(port.variable))
+        return kind(getattr(*block.inside.outputs[port]))
 
     @staticmethod
     def _mean(block: Any, port: Port) -> Any:

@@ -78,5 +78,6 @@ def _station(station: Any) -> Any:
 
 
 def _line(line: Line) -> Line:
-    line.entries = OrderedDict((id, (entry[0], entry[0], entry[1])) for id, entry in line.entries.items())
+    rows: list[Any] = [(id, *entry) for id, entry in line.entries.items()]
+    line.entries = OrderedDict((row[0], (row[0], row[1], row[1], row[2])) for row in rows)
     return line

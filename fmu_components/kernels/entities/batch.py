@@ -32,10 +32,12 @@ class Batch(Queue, tag="batch", fields="patience is_due _id"):
     def admits(self, id: int, entity: Any) -> bool:
         return self.room > 0 or self.refuse()
 
-    def _pass_or_keep(self, now: float, id: int, created: float, entity: Any) -> None:
+    def take(self, now: float, id: int, created: float, entity: Any) -> None:
+        self.arrivals += 1
         self.tick()
-        self._line.push(id, (now, created, entity))
+        self._line.push((id, now, created, entity))
         if self.watch:
+            self.watch.entered(entity)
             self.watch.lined_up(now, id)
         self.arm()
         self.flow(now)
@@ -47,28 +49,27 @@ class Batch(Queue, tag="batch", fields="patience is_due _id"):
         self.is_due = self.is_due and self.size > 0
         if not self._is_ready():
             return
-        entries = self._line.entries
-        batch = self.combine([(id, created, entity) for id, (_, created, entity) in entries.items()])
+        members = self._line.rows()
+        batch = self.combine([(id, created, entity) for id, _, created, entity in members])
         if not self._id:
             self._id = self.calendar.count = self.calendar.count + 1
         if self.exit.is_open(self._id, batch):
             self.tick()
-            members, id, self._id, self.is_due = list(entries.items()), self._id, 0, False
-            entries.clear()
-            for member, (since, created, entity) in members:
+            id, self._id, self.is_due = self._id, 0, False
+            self._line.entries.clear()
+            for member, since, created, entity in members:
                 self._stays.append(now - since)
                 if self.watch:
                     self.watch.ended(now, member, LEFT, created, since, None, entity)
             self.exit.departures += 1
-            self.exit.take(now, id, min(entry[1] for _, entry in members), batch)
+            self.exit.take(now, id, min(row[2] for row in members), batch)
 
     def alarm_time(self) -> float:
-        return next(iter(self._line.entries.values()))[0] + self.patience if self.size and not self.is_due else inf
+        return self._line.oldest()[1] + self.patience if self.size and not self.is_due else inf
 
     def ring(self, now: float, due: float) -> None:
         self.is_due = True
         self.flow(now)
-        self.offer_room()
 
     def waits_for(self) -> list[Station]:
         return self.exit.blockers() if self._is_ready() else []
@@ -92,8 +93,7 @@ class Unbatch(Queue, tag="unbatch", fields=""):
         return not self.size or self.refuse()
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
-        self.arrivals += 1
-        if self.watch:
-            self.watch.entered(entity)
+        arrivals = self.arrivals
         for member in self.split(entity) or [(id, created, entity)]:
-            self._pass_or_keep(now, *member)
+            super().take(now, *member)
+        self.arrivals = arrivals + 1

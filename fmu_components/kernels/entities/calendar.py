@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...core.clock import ROUND_OFF
 from ...core.errors import InputError
 from ...core.stateful import Stateful
+from .deadlock import may_lock
 from .line import SPARE_ENTRIES
 
 if TYPE_CHECKING:
@@ -42,8 +43,9 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         "stations",
         "heap",
         "most_per_step",
-        "has_blocked",
+        "may_lock",
         "culprit",
+        "depth",
         "_handlers",
         "_chunk",
         "_stale",
@@ -59,7 +61,9 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         """Become the calendar of these stations, whose exits are linked, and take up their events."""
         self.stations = list(stations)
         self.heap: list[Event] = [_NO_EVENT]
-        self.most_per_step, self.has_blocked = MAX_ENTITIES_PER_STEP, True
+        self.most_per_step = MAX_ENTITIES_PER_STEP
+        self.depth = 0
+        """How many stations are now telling their feeders of new room."""
         self.culprit: Station | None = None
         """The station that was at work when an error was raised."""
         self._handlers: list[Callable[[float, Event], object]] = [station.fire for station in self.stations]
@@ -69,6 +73,7 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
             station.entrance.feeders = []
         for station in self.stations:
             station.take_up()
+        self.may_lock = may_lock(self.stations)
 
     @property
     def next_event_time(self) -> float:
@@ -115,6 +120,7 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
                 pace = pace or _Pace(self, until)
                 pace.check()
         except Exception as error:
+            self.depth = 0
             self.culprit = self._at_work(error) or self.stations[event[2]]
             if isinstance(error, RecursionError):
                 raise InputError("entities go round a loop with no delay, or through hundreds of blocks") from None

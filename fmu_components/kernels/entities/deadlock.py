@@ -7,9 +7,15 @@ if TYPE_CHECKING:
     from .station import Station
 
 
+def may_lock(stations: list["Station"]) -> bool:
+    """Whether stations could come to wait for one another: some link leads back, or some share a pool."""
+    return any(getattr(station, "pool", None) for station in stations) or any(
+        exit.target.index <= station.index for station in stations for exit in station.exits if exit.target
+    )
+
+
 def deadlock(calendar: "Calendar") -> list["Station"]:
     """A ring of stations, each waiting for the next, none of which can ever move by itself. Empty if there is none."""
-    calendar.has_blocked = any(station.entrance.has_refused for station in calendar.stations)
     waits = {station: awaited for station in calendar.stations if (awaited := station.waits_for())}
     while free := [station for station, awaited in waits.items() if not all(each in waits for each in awaited)]:
         for station in free:

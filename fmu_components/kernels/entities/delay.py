@@ -10,13 +10,13 @@ from typing import Any
 from ...core.errors import InputError
 from ..profile import Point
 from .calendar import Event
-from .line import Discipline, Entry, Line, PriorityLine, QuickLine, line_for, own_priority
+from .line import AnyLine, Discipline, Line, PriorityLine, QuickLine, Row, line_for, own_priority
 from .outages import Draw, Outages
 from .pool import Pool
 from .scene import Scene
 from .station import Rank, Station, Visit, absent, checked_capacity
 from .timers import Stay, Timers
-from .watch import INSIDE, LEFT, REMOVED, Record
+from .watch import INSIDE, LEFT, REMOVED, Record, still_waiting
 
 _UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
@@ -50,7 +50,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     ) -> None:
         self.delay_time = delay_time if callable(delay_time) else lambda _: delay_time
         self._queue_capacity = 0
-        self._line: Line | QuickLine = QuickLine()
+        self._line: AnyLine = QuickLine()
         self._inside: dict[int, Stay] = {}
         self._finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
         self.timers, self.outages = Timers(), Outages(time_to_failure, time_to_repair)
@@ -132,10 +132,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         if not line.entries and self._could_start() and (not self.pool or self.pool.free > 0):
             self._start(now, id, now, created, entity)
         else:
-            if isinstance(line, QuickLine):
-                line.entries.append((id, now, created, entity))
-            else:
-                line.push(id, (now, created, entity), self.priority(entity) if type(line) is PriorityLine else 0.0)
+            line.push((id, now, created, entity), self.priority(entity) if type(line) is PriorityLine else 0.0)
             if self.watch is not None:
                 self.watch.lined_up(now, id)
         self._count_places()
@@ -166,7 +163,8 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         if inside.get(event[1]) is not event:
             return Station.fire(self, now, event)
         _, id, _, started, arrived, created, entity = event
-        if exit.admits is not None and not exit.admits(id, entity):
+        admits = exit.admits
+        if admits is not None and not admits(id, entity):
             return self._block(id)
         level = self._level
         try:
@@ -195,30 +193,34 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
             self.offer_room()
 
     def admits(self, id: int, entity: Any) -> bool:
-        queued = len(self._line.entries)
-        has_room = queued < self._queue_capacity or (len(self._inside) < self._places and not queued)
-        return has_room or (self.pool is not None and self.room > 0) or self.refuse()
+        if self._level < self._places + self._queue_capacity if self._fifo is not None else self.room > 0:
+            return True
+        self.entrance.has_refused = True
+        return False
 
     def _hold(self, id: int, created: float, entity: Any) -> None:
         self.take(self.now, id, created, entity)  # the line goes on outside
 
     def _block(self, id: int) -> None:
         self._finished[id] = None
-        self.calendar.has_blocked = True
         if self.entrance.rejects:  # one may have waited for this entity's place
-            self.offer_room()
+            self.offer_room(at_once=False)
 
     def flow(self, now: float) -> None:
-        target = self.exit.target
-        is_choosy = target and target.is_choosy
-        for id in list(self._finished) if is_choosy else iter(lambda: next(iter(self._finished), None), None):
-            stay = self._inside[id]
-            if self.exit.is_open(id, stay[6]):
-                del self._finished[id]
-                self.fire(now, stay)
-            elif not is_choosy:
+        finished, exit = self._finished, self.exit
+        if len(finished) > 1 and exit.target and exit.target.is_choosy:
+            for id in list(finished):
+                if id in finished and exit.is_open(id, self._inside[id][6]):
+                    del finished[id]
+                    self.fire(now, self._inside[id])
+        while finished:
+            stay = self._inside[next(iter(finished))]
+            if exit.admits is not None and not exit.admits(stay[1], stay[6]):
                 break
-        self._start_all(now)
+            del finished[stay[1]]
+            self.fire(now, stay)
+        if self._fifo is None:
+            self._start_all(now)
 
     def _start_all(self, now: float) -> None:
         if self.pool:
@@ -338,8 +340,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def open_visits(self) -> Iterator[Record]:
         for _, id, _, started, arrived, created, entity in self._inside.values():
             yield id, INSIDE, created, arrived, started, None, entity
-        for id, arrived, created, entity in self._line.rows():
-            yield id, INSIDE, created, arrived, None, None, entity
+        yield from still_waiting(self._line.rows())
 
     def remaining(self, id: int) -> float:
         if id not in self._inside:
@@ -350,21 +351,21 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         return id in self._inside or id in self._indexed_line().entries
 
     def _indexed_line(self) -> Line:
-        if isinstance(self._line, QuickLine):
-            self._line, self._fifo = self._line.indexed(), None
-        return self._line
+        self._line = line = self._line.indexed()
+        self._fifo = None
+        return line
 
-    def _withdraw(self, id: int) -> Entry:
+    def _withdraw(self, id: int) -> Row:
         if id in self._inside:
             self._finished.pop(id, None)
             self.timers.forget(id)
-            entry = self._inside.pop(id)[4:]
+            row = (id, *self._inside.pop(id)[4:])
             self.calendar.note_stale()
             self.calendar.wake(self, self.now)
         else:
-            entry = self._indexed_line().remove(id)
+            row = self._indexed_line().remove(id)
         self._count_places()
-        return entry
+        return row
 
     def finish(self, id: int | None = None) -> None:
         """End the delay now."""
@@ -456,7 +457,7 @@ class Service(Delay, tag="service", fields=""):
     ) -> None:
         super().__init__(delay_time, (inf if pool else 1) if capacity is None else capacity, **options)
         self._queue_capacity = int(min(checked_capacity(queue_capacity), _UNLIMITED))
-        self._line = QuickLine() if discipline == Discipline.FIFO else line_for(discipline)
+        self._line = line_for(discipline)
         self.priority, self.pool = priority, pool
         if pool:
             pool.members.append(self)

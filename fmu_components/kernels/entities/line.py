@@ -7,11 +7,8 @@ from typing import Any
 
 from ...core.stateful import Stateful
 
-Entry = tuple[float, float, Any]
-"""The time since which an entity waits, the time at which it was created, and the entity."""
-
 Row = tuple[int, float, float, Any]
-"""An id, and the rest of an entry."""
+"""An entity's id, the time since which it waits, the time at which it was created, and the entity."""
 
 SPARE_ENTRIES = 64
 """A heap is rebuilt once half of it is stale, and this many more, so that a small one is not rebuilt all the time."""
@@ -28,46 +25,54 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
 
     def __init__(self, *, newest_first: bool = False) -> None:
         self.newest_first = newest_first
-        self.entries: OrderedDict[int, Entry] = OrderedDict()
+        self.entries: OrderedDict[int, Row] = OrderedDict()
 
-    def push(self, id: int, entry: Entry, priority: float = 0.0) -> None:
-        self.entries[id] = entry
+    def push(self, row: Row, priority: float = 0.0) -> None:
+        self.entries[row[0]] = row
 
-    def first(self) -> int:
-        """The id of the next in turn."""
-        return next(reversed(self.entries) if self.newest_first else iter(self.entries))
+    def head(self) -> Row:
+        """The next in turn."""
+        return next(reversed(self.entries.values())) if self.newest_first else self.oldest()
 
-    def last(self) -> int:
-        """The id of the last in turn."""
-        return next(iter(self.entries) if self.newest_first else reversed(self.entries))
+    def tail(self) -> Row:
+        """The last in turn."""
+        return self.oldest() if self.newest_first else next(reversed(self.entries.values()))
+
+    def oldest(self) -> Row:
+        return next(iter(self.entries.values()))
 
     def priority(self, id: int) -> float:
         return 0.0
 
-    def remove(self, id: int) -> Entry:
+    def remove(self, id: int) -> Row:
         return self.entries.pop(id)
 
     def pop(self) -> Row:
         """Take out the next in turn."""
-        return (id := self.first(), *self.remove(id))
-
-    def head(self) -> Row:
-        """The next in turn."""
-        return (id := self.first(), *self.entries[id])
+        return self.remove(self.head()[0])
 
     def rows(self) -> list[Row]:
         """All, in the order in which they would leave."""
-        return [(id, *self.entries[id]) for id in self._order()]
+        return list(reversed(self.entries.values()) if self.newest_first else self.entries.values())
 
-    def _order(self) -> list[int]:
-        return list(reversed(self.entries) if self.newest_first else self.entries)
+    def indexed(self) -> "Line":
+        """The same entities, in a line that can find one by its id."""
+        return self
 
 
 class QuickLine(Stateful, tag="quick line", fields="entries"):
-    """First in, first out, in half the time of a `Line`. It cannot find an entity by its id."""
+    """First in, first out, in half the time of a `Line`, whose methods it has as far as they need no index."""
 
     def __init__(self) -> None:
         self.entries: deque[Row] = deque()
+
+    def push(self, row: Row, priority: float = 0.0) -> None:
+        self.entries.append(row)
+
+    def head(self) -> Row:
+        return self.entries[0]
+
+    oldest = head
 
     def priority(self, id: int) -> float:
         return 0.0
@@ -75,16 +80,12 @@ class QuickLine(Stateful, tag="quick line", fields="entries"):
     def pop(self) -> Row:
         return self.entries.popleft()
 
-    def head(self) -> Row:
-        return self.entries[0]
-
     def rows(self) -> list[Row]:
         return list(self.entries)
 
     def indexed(self) -> Line:
-        """The same entities, in a line that can."""
         line = Line()
-        line.entries.update((row[0], row[1:]) for row in self.entries)
+        line.entries.update((row[0], row) for row in self.entries)
         return line
 
 
@@ -98,47 +99,50 @@ class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
         self.front: list[tuple[float, int, int]] = []
         self.back: list[tuple[float, int, int]] = []
 
-    def push(self, id: int, entry: Entry, priority: float = 0.0) -> None:
+    def push(self, row: Row, priority: float = 0.0) -> None:
         if len(self.front) + len(self.back) > 2 * (2 * len(self.entries) + SPARE_ENTRIES):
             self.front = list(self.ranks.values())
             self.back = [(-rank, -turn, id) for rank, turn, id in self.front]
             heapify(self.front)
             heapify(self.back)
         self.pushed += 1
-        self.entries[id] = entry
+        self.entries[id := row[0]] = row
         self.ranks[id] = rank = (-priority, self.pushed, id)
         heappush(self.front, rank)
         heappush(self.back, (priority, -self.pushed, id))
 
-    def first(self) -> int:
+    def head(self) -> Row:
         return self._top(self.front)
 
-    def last(self) -> int:
+    def tail(self) -> Row:
         return self._top(self.back)
 
-    def _top(self, heap: list[tuple[float, int, int]]) -> int:
+    def _top(self, heap: list[tuple[float, int, int]]) -> Row:
         while True:
             _, turn, id = heap[0]
             if id in self.ranks and self.ranks[id][1] == abs(turn):
-                return id
+                return self.entries[id]
             heappop(heap)
 
     def priority(self, id: int) -> float:
         return -self.ranks[id][0]
 
-    def remove(self, id: int) -> Entry:
+    def remove(self, id: int) -> Row:
         del self.ranks[id]
         return self.entries.pop(id)
 
-    def _order(self) -> list[int]:
-        return [id for _, _, id in sorted(self.ranks.values())]
+    def rows(self) -> list[Row]:
+        return [self.entries[id] for _, _, id in sorted(self.ranks.values())]
 
 
-def line_for(discipline: int) -> Line:
+AnyLine = Line | QuickLine
+
+
+def line_for(discipline: int) -> AnyLine:
     """An empty line that keeps this discipline."""
     if Discipline(discipline) == Discipline.Priority:
         return PriorityLine()
-    return Line(newest_first=discipline == Discipline.LIFO)
+    return Line(newest_first=True) if discipline == Discipline.LIFO else QuickLine()
 
 
 def own_priority(entity: Any) -> float:

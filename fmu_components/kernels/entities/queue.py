@@ -6,9 +6,9 @@ from typing import Any
 
 from ...core.clock import NEVER
 from ...core.errors import InputError
-from .line import Discipline, Entry, PriorityLine, line_for, own_priority
+from .line import Discipline, Line, PriorityLine, QuickLine, Row, line_for, own_priority
 from .station import Rank, Station, Visit
-from .watch import INSIDE, PREEMPTED, TIMED_OUT, Record
+from .watch import PREEMPTED, TIMED_OUT, Record, still_waiting
 
 
 class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted _line"):
@@ -50,7 +50,10 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
 
     def admits(self, id: int, entity: Any) -> bool:
         size = len(self._line.entries)
-        return size < self._capacity or self.preemption or (not size and self.exit.is_open(id, entity)) or self.refuse()
+        if size < self._capacity or self.preemption or (not size and self.exit.is_open(id, entity)):
+            return True
+        self.entrance.has_refused = True
+        return False
 
     def forget(self, id: int) -> None:
         if self.exit.target and not self._capacity:
@@ -60,34 +63,33 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         self.arrivals += 1
         if self.watch is not None:
             self.watch.entered(entity)
-        self._pass_or_keep(now, id, created, entity)
-
-    def _pass_or_keep(self, now: float, id: int, created: float, entity: Any) -> None:
-        line = self._line
-        if not line.entries and self.exit.is_open(id, entity):
-            self.send(id, created, now, entity)
-            return
-        self.tick()
-        is_ranked = type(line) is PriorityLine
-        line.push(id, (now, created, entity), self.priority(entity) if is_ranked else 0.0)
+        line, admits = self._line, self.exit.admits
+        if not line.entries and (admits is None or admits(id, entity)):
+            return self.send(id, created, now, entity)
+        self.book(now, len(line.entries))
+        line.push((id, now, created, entity), self.priority(entity) if type(line) is PriorityLine else 0.0)
         if self.watch is not None:
             self.watch.lined_up(now, id)
-        if self.preemption and len(line.entries) > self._capacity:
+        if type(line) is not QuickLine or self.preemption or self.timeout < NEVER:
+            self._apply_rules()
+
+    def _apply_rules(self) -> None:
+        """To a newcomer."""
+        if self.preemption and self.size > self._capacity:
             self.preempted += 1
-            self._drop(line.last(), PREEMPTED)
-        if self._alarm == inf or self.warm_up < inf:
-            self.arm()
-        if (is_ranked or line.newest_first) and self.exit.target:  # the newcomer may be bound for another exit
+            self._drop(self._indexed_line().tail()[0], PREEMPTED)
+        self.arm()
+        if self.exit.target and self.exit.target.is_choosy:  # the newcomer may be first, and bound for another exit
             self.wake()
 
     def flow(self, now: float) -> None:
-        line, exit = self._line, self.exit
-        while line.entries:
-            since, created, entity = line.entries[id := line.first()]
-            if not exit.is_open(id, entity):
+        admits = self.exit.admits
+        while size := len(self._line.entries):
+            id, since, created, entity = self._line.head()
+            if admits is not None and not admits(id, entity):
                 return
-            self.tick()
-            line.remove(id)
+            self.book(now, size)
+            self._line.pop()
             self.send(id, created, since, entity)
 
     def blocked_rank(self) -> Rank | None:
@@ -101,34 +103,34 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         return self.exit.blockers() if is_held and self.alarm_time() >= NEVER else []
 
     def alarm_time(self) -> float:
-        for since, _, _ in self._line.entries.values():
-            return since + self.timeout
-        return inf
+        return self._line.oldest()[1] + self.timeout if self._line.entries and self.timeout < NEVER else inf
 
     def ring(self, now: float, due: float) -> None:
         self.tick()
         self.timed_out += 1
-        self._drop(next(iter(self._line.entries)), TIMED_OUT)
+        self._drop(self._line.oldest()[0], TIMED_OUT)
         self.flow(now)
-        self.offer_room()
 
     def _drop(self, id: int, how: str) -> None:
-        since, created, entity = self._line.remove(id)
+        _, since, created, entity = self._withdraw(id)
         self.discard(id, how, created, since, entity)
 
     def entities(self) -> list[Visit]:
         """In the order in which they would leave. The remaining time is that to the timeout."""
-        now, entries = self.now, self._line.rows()
-        inside = [Visit(id, entity, now - since, since + self.timeout - now, None) for id, since, _, entity in entries]
+        now, rows = self.now, self._line.rows()
+        inside = [Visit(id, entity, now - since, since + self.timeout - now, None) for id, since, _, entity in rows]
         return inside + super().entities()
 
     def open_visits(self) -> Iterator[Record]:
-        for id, (since, created, entity) in self._line.entries.items():
-            yield id, INSIDE, created, since, None, None, entity
+        yield from still_waiting(self._line.rows())
         yield from super().open_visits()
 
     def holds(self, id: int) -> bool:
-        return id in self._line.entries or super().holds(id)
+        return id in self._indexed_line().entries or super().holds(id)
 
-    def _withdraw(self, id: int) -> Entry:
-        return self._line.remove(id)
+    def _indexed_line(self) -> Line:
+        self._line = line = self._line.indexed()
+        return line
+
+    def _withdraw(self, id: int) -> Row:
+        return self._indexed_line().remove(id)

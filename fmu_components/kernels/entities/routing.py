@@ -34,7 +34,7 @@ class Passage(Station, tag="passage", fields="decided"):
         self.entrance.credit = max(self.entrance.credit, passed + (0 if self.waiting else max(1, self.room)))
 
     def wake(self) -> None:
-        self.offer_room()
+        self.offer_room(at_once=False)
 
     def blocked_rank(self) -> Rank | None:
         return min(filter(None, (feeder.blocked_rank() for feeder in self.entrance.feeders)), default=None)

@@ -100,8 +100,8 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
             take(now, id, now, make())
         else:
             self.take(now, id, now, make())
-        gap = draw() / self._pace
-        self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)), ARRIVAL, self.index)
+        gap = draw()
+        self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)) / self._pace, ARRIVAL, self.index)
         heappush(calendar.heap, event)
 
     def own_event_time(self) -> float:

@@ -11,14 +11,17 @@ from ..profile import Point
 from .calendar import ALARM, SLACK, Calendar, Event
 from .deadlock import deadlock, describe
 from .doors import Entrance, Exit
+from .line import Row
 from .scene import Scene
 from .statistics import Moments, Statistics
-from .watch import INSIDE, LEFT, REJECTED, REMOVED, Callback, Record, Watch
+from .watch import LEFT, REJECTED, REMOVED, Callback, Record, Watch, still_waiting
 
 S = TypeVar("S", bound="Station")
 
 Rank = tuple[float, float]
 """An entity's priority, negated, and the time since which it waits. The lowest is first."""
+
+_DEEPEST = 20
 
 _UNSUMMED = 4096
 """Entities that come one by one from outside have their observations summed up once there are this many."""
@@ -91,7 +94,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
         raise NotImplementedError
 
     def flow(self, now: float) -> None:
-        """`send` on all that can leave now, and `offer_room` if that makes any."""
+        """`send` on all that can leave now."""
 
     def alarm_time(self) -> float:
         """When `ring` has to be called. Call `arm` whenever this may have come nearer."""
@@ -102,10 +105,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def entities(self) -> list[Visit]:
         """Those inside, and then those at the entrance."""
-        now = self.now
-        return [
-            Visit(id, entity, now - since, inf, None) for id, (since, _, entity) in self.entrance.line.entries.items()
-        ]
+        return [Visit(id, entity, self.now - since, inf, None) for id, since, _, entity in self.entrance.line.rows()]
 
     def waits_for(self) -> list["Station"]:
         """The stations of which one has to move before this one can. None, if it may move by itself."""
@@ -176,14 +176,13 @@ class Station(Stateful, tag="station", fields=_FIELDS):
             raise InputError(f"time = {until}: use a finite time from {calendar.now} on")
         calendar.run_before(until, tolerance)
         calendar.run_due(tolerance)
-        if calendar.has_blocked and (ring := deadlock(calendar)):
+        if calendar.may_lock and (ring := deadlock(calendar)):
             raise SimulationError(describe(ring))
 
     def remove(self, id: int) -> Any:
         """Take an entity out early, and return it."""
         entity = self._take_out(id)
-        self.flow(self.now)
-        self.offer_room()
+        self.move_on(self.now)
         self._settle()
         return entity
 
@@ -199,7 +198,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
             raise absent(id)
         self.tick()
         line = self.entrance.line
-        since, created, entity = line.remove(id) if id in line.entries else self._withdraw(id)
+        _, since, created, entity = line.remove(id) if id in line.entries else self._withdraw(id)
         self.removed += 1
         self.discard(id, REMOVED, created, since, entity)
         return entity
@@ -208,7 +207,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
         """Whether the entity is inside or at the entrance."""
         return id in self.entrance.line.entries
 
-    def _withdraw(self, id: int) -> tuple[float, float, Any]:
+    def _withdraw(self, id: int) -> Row:
         raise absent(id)
 
     def _settle(self) -> None:
@@ -285,8 +284,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def open_visits(self) -> Iterator[Record]:
         """The log's records of those that have not left."""
-        for id, (since, created, entity) in self.entrance.line.entries.items():
-            yield id, INSIDE, created, since, None, None, entity
+        return still_waiting(self.entrance.line.rows())
 
     # Moving entities.
 
@@ -296,7 +294,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def refuse(self) -> bool:
         """Note that an entity is blocked, and return False."""
-        self.entrance.has_refused = self.calendar.has_blocked = True
+        self.entrance.has_refused = True
         return False
 
     def is_about_to_make_room(self) -> bool:
@@ -308,12 +306,13 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def send(self, id: int, created: float, arrived: float, entity: Any, exit: Exit | None = None) -> None:
         """Pass on an entity that is no longer inside, and that the exit `is_open` for."""
-        now, exit = self.calendar.now, exit or self.exit
+        now, exit = self.calendar.now, self.exit if exit is None else exit
         exit.departures += 1
         self._stays.append(now - arrived)
         if self.watch is not None:
             self.watch.ended(now, id, LEFT, created, arrived, None, entity)
-        exit.take(now, id, created, entity)
+        take = exit.take
+        take(now, id, created, entity)
 
     def reject(self, id: int, created: float, entity: Any) -> None:
         """Count an arrival that is turned away."""
@@ -331,25 +330,42 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def _hold(self, id: int, created: float, entity: Any) -> None:
         self.arrivals += 1
-        self.entrance.line.push(id, (self.now, created, entity))
+        self.entrance.line.push((id, self.now, created, entity))
         self.refuse()
 
-    def offer_room(self) -> None:
-        """Let in those at the entrance, and wake the stations that have been refused."""
-        entrance = self.entrance
+    def offer_room(self, *, at_once: bool = True) -> None:
+        """Let in those at the entrance, and tell the stations that have been refused. Call this last."""
+        entrance, calendar = self.entrance, self.calendar
         if not entrance.has_refused:
             return
         entrance.has_refused = False
-        line = entrance.line
+        if entrance.line.entries and not self._empty_entrance():
+            return
+        # Several feeders have to take turns, and a long line of blocked ones would overflow the stack.
+        if at_once and len(entrance.feeders) == 1 and calendar.depth < _DEEPEST:
+            calendar.depth += 1
+            entrance.feeders[0].move_on(calendar.now)
+            calendar.depth -= 1
+        else:
+            for feeder in entrance.feeders:
+                feeder.wake()
+
+    def _empty_entrance(self) -> bool:
+        line = self.entrance.line
         while line.entries:
-            _, created, entity = line.entries[id := line.first()]
+            id, _, created, entity = line.head()
             if not self.admits(id, entity):
-                return
+                return False
             line.remove(id)
             self.arrivals -= 1
             self.take(self.now, id, created, entity)
-        for feeder in entrance.feeders:
-            feeder.wake()
+        return True
+
+    def move_on(self, now: float) -> None:
+        """Try again all that could not be done."""
+        self.flow(now)
+        if self.entrance.has_refused:
+            self.offer_room()
 
     def wake(self) -> None:
         """Hear that the next station has made room."""
@@ -387,14 +403,14 @@ class Station(Stateful, tag="station", fields=_FIELDS):
     def fire(self, now: float, event: Event) -> None:
         """Handle an event, which may have been called off."""
         if event[1] < 0:
-            self.flow(now)
-            self.offer_room()
+            self.move_on(now)
         elif event[1] == ALARM and event[0] == self._alarm:
             if self.warm_up <= event[0]:
                 self.warm_up = inf
                 self.reset_statistics()
             if self.alarm_time() <= event[0]:
                 self.ring(now, event[0])
+                self.offer_room()
             self.pass_over(event)
 
     def expects(self, event: Event) -> bool:
@@ -423,11 +439,15 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def tick(self) -> None:
         """Book the time since the last change."""
-        now = self.calendar.now
-        if now > self._since:
-            level = self._current_level()
-            self._dwell[level] = self._dwell.get(level, 0.0) + (now - self._since)
-            self._since = now
+        self.book(self.calendar.now, self._current_level())
+
+    def book(self, now: float, level: int) -> None:
+        """The same, for a caller that knows the time and the level."""
+        try:
+            self._dwell[level] += now - self._since
+        except KeyError:
+            self._dwell[level] = now - self._since
+        self._since = now
 
     def _current_level(self) -> int:
         return self.size

@@ -35,8 +35,7 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
         lowest = 0.0 if self.weight and not self.minimum else min(values)
         if lowest < highest and weights:
             mean = sum(map(mul, values, weights)) / weight
-            offsets = [value - mean for value in values]
-            self.squares += sum(map(mul, map(mul, offsets, offsets), weights))
+            self.squares += sum([(value - mean) ** 2 * each for value, each in zip(values, weights)])
         elif lowest < highest:
             mean = sum(values) / weight
             self.squares += dist(values, [mean] * len(values)) ** 2

@@ -1,9 +1,10 @@
 """Those who follow what happens in a station: callbacks, the animation and the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...core.stateful import Stateful
+from .line import Row
 from .scene import Scene
 
 Callback = Callable[[Any], object]
@@ -12,6 +13,11 @@ Record = tuple[int, str, float, float, float | None, float | None, Any]
 """A visit: the id, how it ended, the times of creation, arrival, the start of work and leaving, and the entity."""
 
 LEFT, REJECTED, REMOVED, TIMED_OUT, PREEMPTED, INSIDE = "left rejected removed timedOut preempted inside".split()  # noqa: SIM905
+
+
+def still_waiting(rows: Iterable[Row]) -> Iterator[Record]:
+    """The records of entities in a line."""
+    return ((id, INSIDE, created, since, None, None, entity) for id, since, created, entity in rows)
 
 
 class Watch(Stateful, tag="watch", fields="scene"):

@@ -1,31 +1,37 @@
 """Turning a system's blocks into FMUs. Each network of entity blocks becomes one, which any master couples right."""
 
+import json
 from itertools import count
 from typing import Any
 
-from ...core.errors import at
+from ...core.errors import InputError, at
 from ...engine.graph import groups
 from ...engine.ports import Port
+from ...packaging.builder import as_identifier
+from ...packed.table import InputTable
 from ..cache import BlockBuilder, cached
 from ..packing import packed_files
 from ..plan import Plan
-from ..system import System
+from ..system import SINGLE, System
 
 
 def as_fmus(plan: Plan) -> System:
-    """The same system, without its table. Its `ports` lead from the old names of the results to any new ones."""
+    """The same system, of nothing but FMUs. Its `ports` lead from the old names of the results to any new ones."""
     # OMSimulator binds neither Enumerations nor Strings, so blocks get theirs built in.
     members, builder = plan.members, BlockBuilder(bake_enumerations=True)
     components: dict[str, dict[str, Any]] = {}
     moved: dict[Port, Port] = {}
+
+    def free_name(stem: str) -> str:
+        names = (f"{stem}{number if number > 1 else ''}" for number in count(1))
+        return next(name for name in names if name not in {*plan.models, *components})
+
+    def now_at(port: Port) -> Port:
+        return moved.get(port, Port(port.component or plan.models[SINGLE].name, port.variable))
+
     networks = _networks(plan)
     for network in networks:
-        free = (
-            name
-            for number in count(1)
-            if (name := f"entities{number if number > 1 else ''}") not in {*plan.models, *components}
-        )
-        name = next(free) if len(network) > 1 else network[0] or plan.models[network[0]].name
+        name = free_name("entities") if len(network) > 1 else network[0]
         ports, reals = _ports(plan, network)
         labels = {port: port.variable if len(network) == 1 else str(port) for port in ports}
         named = {label: [port] for port, label in labels.items()}
@@ -36,17 +42,24 @@ def as_fmus(plan: Plan) -> System:
     for name in (name for name in plan.models if name not in home):
         with at(name and f"components.{name}"):
             if name in members.fmus:
-                components[name] = {"fmu": members.fmus[name].path, "parameters": plan.values[name]}
+                spec = {"fmu": members.fmus[name].path, "parameters": plan.values[name]}
             else:
                 block, parameters = members.made_from[name]
-                components[name] = builder.as_fmu({"block": block, "parameters": {**parameters, **plan.values[name]}})
+                spec = builder.as_fmu({"block": block, "parameters": {**parameters, **plan.values[name]}})
+        components[name or plan.models[name].name] = spec
     connections = [
-        f"{moved.get(source, source)} -> {moved.get(target, target)}"
+        f"{now_at(source)} -> {now_at(target)}"
         for target, source in plan.sources.items()
         if home.get(source.component, -1) != home.get(target.component, -2)
     ]
+    if fed := {
+        port: f"{as_identifier(str(port))}_{n}" for n, port in enumerate(plan.fed, 1) if port.component not in home
+    }:
+        components[table := free_name("table")] = builder.as_fmu(_table(plan, fed))
+        connections += [f"{table}.{column} -> {now_at(port)}" for port, column in fed.items()]
     shown = dict(zip(plan.names, map(plan.sources.get, plan.columns, plan.columns)))
-    shown = {name: moved.get(port, port) for name, port in shown.items() if port in moved or port.component not in home}
+    shown = {name: now_at(port) for name, port in shown.items() if port in moved or port.component not in home}
+    shown = {str(port): port for port in shown.values()} if SINGLE in plan.models else shown
     return System(
         components,
         connections,
@@ -57,6 +70,21 @@ def as_fmus(plan: Plan) -> System:
         ports={name: str(port) for name, port in shown.items() if name != str(port)},
         **{key: getattr(plan.system, key) for key in ("master", "tolerance", "conserve", "output_interval")},
     )
+
+
+def _table(plan: Plan, names: dict[Port, str]) -> dict[str, Any]:
+    """The component that gives these inputs their columns."""
+    assert plan.table
+    columns = []
+    for port, cells in zip(plan.fed, plan.table.values.T.tolist()):
+        variable = plan.variable(port)
+        if port in names and variable.causality != "input":
+            raise InputError(f"the table drives {port}, and SSP cannot connect a parameter. Remove that column")
+        if port in names:
+            is_linear = plan.system.interpolate and variable.type == "Real" and not variable.is_discrete
+            columns.append((names[port], plan.value(port), cells, is_linear))
+    contents = json.dumps({"times": plan.table.times.tolist(), "columns": columns})
+    return {"block": InputTable, "parameters": {"contents": contents}}
 
 
 def _networks(plan: Plan) -> list[list[str]]:

@@ -8,7 +8,7 @@ from ...engine.ports import Port
 from ...fmi.annotations import TOOL
 from ...packaging.archives import write_file, zipped
 from ..plan import Plan
-from ..system import SINGLE, System
+from ..system import System
 from ..system_file import load
 from .flattening import as_fmus
 
@@ -28,8 +28,6 @@ def export(system: System | str | Path, output: str | Path) -> Path:
         if whole.system.initial or not whole.step_size:
             for port, value in whole.start().solved.items():
                 whole.values[port.component][port.variable] = value
-        if lost := [str(port) for port in whole.fed if not whole.members.is_station(port.component)]:
-            log.warning("SSP has no input tables, so %s will keep the start value", ", ".join(lost))
         flat = as_fmus(whole)
     with Plan(flat) as plan:
         paths = dict.fromkeys(fmu.path for fmu in plan.members.fmus.values())
@@ -55,8 +53,7 @@ def _structure(plan: Plan, resources: dict[Path, str]) -> Element:
     used = {*plan.sources, *plan.sources.values(), *plan.columns}
     for name, fmu in plan.members.fmus.items():
         attributes = {"type": "application/x-fmu-sharedlibrary", "implementation": "CoSimulation"}
-        shown = name or fmu.model.name
-        component = SubElement(elements, "ssd:Component", attributes, name=shown, source=resources[fmu.path])
+        component = SubElement(elements, "ssd:Component", attributes, name=name, source=resources[fmu.path])
         _add_connectors(component, plan, name, used)
         _add_parameters(component, plan, name)
     if plan.sources:
@@ -71,7 +68,7 @@ def _structure(plan: Plan, resources: dict[Path, str]) -> Element:
     settings = {key: getattr(plan.system, key) for key in ("master", "conserve", "tolerance", "output_interval")}
     ours = {key: str(value).lower() for key, value in settings.items() if value is not None}
     run = SubElement(SubElement(annotations, "ssc:Annotation", type=TOOL), "Run", ours)
-    for name, port in zip(plan.names, plan.columns) if SINGLE not in plan.models else ():
+    for name, port in zip(plan.names, plan.columns):
         SubElement(run, "Column", name=name, variable=str(port))
     times = {"startTime": repr(plan.start_time), "stopTime": repr(plan.stop_time)}
     results = _for_omsimulator(SubElement(SubElement(root, "ssd:DefaultExperiment", times), "ssd:Annotations"))
