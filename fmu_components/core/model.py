@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .errors import InputError, unknown
+from .units import Unit
 from .variables import Role, Variable
 
 _CONVENTIONS = {
@@ -39,6 +40,9 @@ class Model:
         can_roll_back: bool,
         can_vary_step: bool = True,
         unsupported: Mapping[str, str] | None = None,
+        units: Mapping[str, Unit] | None = None,
+        tolerance: float | None = None,
+        internal_step: float | None = None,
     ) -> None:
         self.name = name
         self.variables = {variable.name: variable for variable in variables}
@@ -50,6 +54,12 @@ class Model:
         self.can_roll_back, self.can_vary_step = can_roll_back, can_vary_step
         self.unsupported = unsupported or {}
         """Why each of its other variables cannot be used."""
+        self.units = units or {}
+        """Those that it defines, by name."""
+        self.tolerance = tolerance
+        """The one that it suggests for its own solver."""
+        self.internal_step = internal_step
+        """If it has one, it gets only multiples of this step."""
         self.outputs = [name for name, variable in self.variables.items() if variable.causality == "output"]
         self.roles: dict[str, str] = {}
         """The name of the variable for each `Role`."""

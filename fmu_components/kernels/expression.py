@@ -12,7 +12,7 @@ from sys import float_info
 from typing import Any, NoReturn
 
 from ..core.errors import InputError, unknown
-from .distributions import distributions, exponential_code, exponential_scope
+from .distributions import PLAIN_EXPONENTIAL, distributions, exponential_code, exponential_scope
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 90
@@ -117,6 +117,8 @@ class Expression:
         )
         scope.update(refuse=refuse)
         scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
+        if PLAIN_EXPONENTIAL.fullmatch(self._template):  # it cannot fail, and the checks would take as long as it does
+            return eval(f"lambda entity=(): {self._template}", scope)  # type: ignore[no-any-return]
         exec(
             _FUNCTION.format(code=self._template.format_map(fields), lowest=0.0 if is_time else -float_info.max), scope
         )

@@ -12,12 +12,14 @@ from pythonfmu.enums import Fmi2Status
 from ..core.component import Component
 from ..core.errors import InputError, at
 from ..core.model import Model
+from ..core.units import Unit
 from ..core.variables import Value, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..slave.component import SlaveComponent
 from .arrival_logs import with_log_read
 from .system import System
+from .units import time_unit, unit_of
 
 if TYPE_CHECKING:
     from .fmus.description import Fmu
@@ -36,6 +38,7 @@ class Members:
         self.made_from: dict[str, tuple[type, dict[str, Any]]] = {}
         """Each block's class and parameters."""
         self.fmus: dict[str, Fmu] = {}
+        self.time_unit = time_unit(system.time_unit)
         self._cleanup = cleanup.enter_context(ExitStack())
         self._classes: dict[object, type] = {}
         self._unpacked: dict[Path, Fmu] = {}
@@ -70,6 +73,10 @@ class Members:
     def value(self, port: Port) -> Value:
         """What a parameter or an input starts as."""
         return self.values[port.component].get(port.variable, self.variable(port).start)
+
+    def unit(self, port: Port) -> Unit | None:
+        """That of a variable in this system, if it has one."""
+        return unit_of(self.models[port.component], port.variable, self.time_unit)
 
     def is_given(self, port: Port) -> bool:
         """Whether the user has given it a value."""

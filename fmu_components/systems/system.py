@@ -37,10 +37,13 @@ class System:
     record: Sequence[str] | None = None
     seed: int | None = None
     output_interval: float | None = None
+    time_unit: str | None = None
     pools: dict[str, int] = field(default_factory=dict)
     warm_up: float | None = None
     ports: dict[str, str | list[str]] = field(default_factory=dict)
     """The system's own inputs, outputs and parameters, each with the variables that it stands for."""
+    ssp: Any = None
+    """What an SSP says beyond the keys above: its `Extras`."""
 
     def __post_init__(self) -> None:
         _require(isinstance(self.components, dict) and self.components, "components", "give at least one component")

@@ -41,7 +41,7 @@ def parse_system(text: str, folder: Path) -> System:
         table: dict[str, Any] = tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not TOML: {error}") from None
-    keys = [field.name for field in fields(System)]
+    keys = [field.name for field in fields(System) if field.name != "ssp"]
     for key in table:
         if key not in keys:
             raise unknown("key", key, keys)

@@ -1,5 +1,6 @@
 """Entities that wait until the next station, or the departure limit, lets them go."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
@@ -84,12 +85,13 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
 
     def flow(self, now: float) -> None:
         admits = self.exit.admits
-        while size := len(self._line.entries):
-            id, since, created, entity = self._line.head()
+        while entries := self._line.entries:
+            is_quick = type(entries) is deque  # two calls fewer, on the way of most entities
+            id, since, created, entity = entries[0] if is_quick else self._line.head()
             if admits is not None and not admits(id, entity):
                 return
-            self.book(now, size)
-            self._line.pop()
+            self.book(now, len(entries))
+            entries.popleft() if is_quick else self._line.pop()  # type: ignore[union-attr]
             self.send(id, created, since, entity)
 
     def blocked_rank(self) -> Rank | None:
