@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "SimulationError", "System", "build", "export", "load", "simulate", "sweep"]
+__all__ = ["InputError", "SimulationError", "System", "build", "delayed", "export", "fit", "load", "simulate", "sweep"]
 
 if TYPE_CHECKING:
     from .core.errors import InputError, SimulationError
+    from .systems.fitting import fit
     from .systems.packing import build
+    from .systems.series import delayed
     from .systems.simulation import simulate
     from .systems.ssp.writer import export
     from .systems.sweeps import sweep
@@ -20,6 +22,8 @@ _HOMES = {
     "SimulationError": ".core.errors",
     "System": ".systems.system",
     "build": ".systems.packing",
+    "delayed": ".systems.series",
+    "fit": ".systems.fitting",
     "export": ".systems.ssp.writer",
     "load": ".systems.system_file",
     "simulate": ".systems.simulation",

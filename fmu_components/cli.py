@@ -1,6 +1,7 @@
 """The `fmu-components` command. A subcommand's code is imported only when it runs, so that help is instant."""
 
 import argparse
+import errno
 import logging
 import os
 import sys
@@ -11,8 +12,12 @@ from pathlib import Path
 
 from . import __version__
 from .core.errors import InputError, SimulationError
+from .systems.interrupts import Terminated, raising_on_sigterm
 
 _TARGET = "a system file, an .ssp, an .fmu, a block's name or its .py file"
+_ASSIGNING = ("--set", "--vary", "--column", "--where", "--find", "--compare")
+_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+"""These are not the input's fault."""
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -22,15 +27,23 @@ def _assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def _add_assignments(parser: argparse.ArgumentParser, flag: str, metavar: str, help: str) -> None:
-    parser.add_argument(flag, type=_assignment, action="append", default=[], metavar=f"{metavar} ...", help=help)
+def _add_assignments(parser: argparse.ArgumentParser, flag: str, metavar: str, help: str, dest: str | None = None) -> None:
+    parser.add_argument(flag, type=_assignment, action="append", default=[], metavar=f"{metavar} ...", help=help, dest=dest)
+
+
+def _time(text: str) -> float | str:
+    """A number, or else a date."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _with_repeated_flags(arguments: Sequence[str]) -> list[str]:
     """`--set a=1 b=2 BLOCK` has two assignments. argparse's own lists would take the block for a third."""
     words: list[str] = []
     for word in arguments:
-        if len(words) > 1 and words[-2] in ("--set", "--vary") and "=" in word and not word.startswith("-"):
+        if len(words) > 1 and words[-2] in _ASSIGNING and "=" in word and not word.startswith("-"):
             words.append(words[-2])
         words.append(word)
     return words
@@ -39,10 +52,17 @@ def _with_repeated_flags(arguments: Sequence[str]) -> list[str]:
 def _add_system_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", help=_TARGET)
     _add_assignments(parser, "--set", "NAME=VALUE", "a parameter, as component.variable in a system")
-    parser.add_argument("--input", type=Path, metavar="CSV", help="a table with a time column and one for each input")
+    parser.add_argument("--input", type=Path, metavar="TABLE", help="CSV, .xlsx or a Modelica table, with times and inputs")
+    _add_assignments(parser, "--column", "HEADING=NAME", "what a column drives; the others are left alone", "columns")
+    _add_assignments(parser, "--where", "HEADING=VALUE", "read only these rows, such as one article's")
+    parser.add_argument("--sheet", metavar="NAME", help="the table to read, in a file with several")
+    parser.add_argument("--time-unit", metavar="UNIT", help="what a time of 1 means; by default the time column's unit")
+    parser.add_argument("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates do not show it")
+    parser.add_argument("--time-zone", metavar="ZONE", help="that of dates with none and of results, as Europe/Berlin")
     parser.add_argument("--interpolate", action="store_true", default=None, help="join the table's rows linearly")
-    for name in ("start-time", "stop-time", "step-size", "warm-up"):
-        parser.add_argument(f"--{name}", type=float, metavar="TIME")
+    for name in ("start-time", "stop-time", "warm-up"):
+        parser.add_argument(f"--{name}", type=_time, metavar="TIME", help="a number or a date")
+    parser.add_argument("--step-size", type=float, metavar="TIME")
     parser.add_argument("--output-interval", type=float, metavar="TIME", help="write even rows, and no others")
     parser.add_argument("--master", help="jacobi (the default), gauss-seidel or adaptive")
     parser.add_argument("--tolerance", type=float, help="for the adaptive master")
@@ -50,7 +70,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
         "--no-conserve", dest="conserve", action="store_false", default=None, help="couple rates plainly"
     )
     parser.add_argument(
-        "--record", nargs="+", action="extend", metavar="NAME", help="the results; by default all outputs"
+        "--record", nargs="+", action="extend", metavar="NAME", help="the results, with * and ? as wildcards; by default all outputs"
     )
 
 
@@ -102,12 +122,24 @@ def _parser() -> argparse.ArgumentParser:
     _add_system_options(sweep)
     _add_assignments(sweep, "--vary", "NAME=A,B,...", "a parameter's values; FIRST:LAST:STEP is a range")
     sweep.add_argument("--seeds", type=int, default=1, metavar="N", help="replicate with the seeds 1 to N")
+    sweep.add_argument(
+        "--statistics", nargs="+", action="extend", metavar="NAME", help="over time: last (the default), mean, min, max"
+    )
     sweep.add_argument("--confidence", type=float, default=0.95)
     where = sweep.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, metavar="N", help="by default, one for each core")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     sweep.add_argument("--output", "-o", type=Path, metavar="CSV", help="means and intervals; by default printed")
     sweep.add_argument("--runs", type=Path, metavar="CSV", help="the result of each run")
+
+    fit = command("fit", "fitting:fit_system", "find the parameters with which a system matches measurements")
+    _add_system_options(fit)
+    _add_assignments(fit, "--find", "NAME=LOW:HIGH", "a parameter, with the range to search")
+    fit.add_argument("--measured", type=Path, metavar="TABLE", help="by default the input table")
+    _add_assignments(fit, "--compare", "HEADING=NAME", "the output that a column has measured, unless it is named so")
+    fit.add_argument("--seed", type=int, help="select other random streams for all components")
+    fit.add_argument("--output", "-o", type=Path, metavar="CSV", help="each measurement, fitted value and residual")
+    fit.add_argument("--plot", type=Path, metavar="PNG")
     return parser
 
 
@@ -119,17 +151,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     module, function = options.function.split(":")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), raising_on_sigterm():
             warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
             return int(getattr(import_module(f".commands.{module}", __package__), function)(options) or 0)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (InputError, SimulationError, OSError) as error:
+    except OSError as error:
+        log.error("error: %s", error.strerror if error.strerror and not error.filename else error)
+        return 1 if error.errno in _MACHINE_FAULTS else 2
+    except (InputError, SimulationError) as error:
         log.error("error: %s", error)
         return 1 if isinstance(error, SimulationError) else 2
     except KeyboardInterrupt as interruption:
         log.error("%s", str(interruption) or "interrupted")
-        return 130
+        return 143 if isinstance(interruption, Terminated) else 130
     finally:
         log.removeHandler(handler)

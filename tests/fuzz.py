@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["fmu_components"]):
     from fmu_components.packaging.registry import make_component
     from fmu_components.slave import state_bytes
     from fmu_components.systems.system_file import parse_system
-    from fmu_components.systems.table import parse_table
+    from fmu_components.systems.table import Table
 
 ROOT = Path(__file__).parent.parent
 
@@ -50,6 +50,15 @@ def sample_state(version):
     return json.loads((ROOT / "tests" / "states" / f"PureDelay-{version}.json").read_text())["state"].split(" ", 4)[4]
 
 
+def table(text):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "in.csv").write_bytes(text.encode())
+        read = Table(Path(folder, "in.csv"))
+    read.refuse_several_series(read.others)
+    for column in read.others:
+        read.numbers(column)
+
+
 def history(text):
     running(PureDelay({"hasExogenousHistory": True, "initialValue": 1, "history": text})).do_step(0, 1)
 
@@ -60,7 +69,7 @@ def records(text):
 
 TARGETS = {
     "expression": (expression, ["a * entity.size + uniform(1, b) if time > 2 ^ 3 else max(-1, round(x), 1e9 // 3)"]),
-    "table": (parse_table, ["A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n", 'time,u\n0,"1"\n1e3,true\n']),
+    "table": (table, ["Date,u\n31/01/24 8:00+01:00,1\n", "#1\ndouble u(1,2)\n0 1\n", "A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n", 'time,u\n0,"1"\n1e3,true\n']),
     **{f"state-{version}": (partial(saved_state, version), [sample_state(version)]) for version in (1, 2)},
     "system": (
         lambda text: parse_system(text, Path()),

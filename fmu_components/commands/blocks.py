@@ -12,6 +12,7 @@ from ..packaging.locate import shared_library
 from ..packaging.registry import find_block, installed_blocks, make_component
 from ..systems.arrival_logs import with_log_read
 from ..systems.packing import build, is_system
+from .assignments import as_table
 
 
 def list_blocks(options: Namespace) -> None:
@@ -22,14 +23,14 @@ def list_blocks(options: Namespace) -> None:
 
 
 def show_block(options: Namespace) -> None:
-    print(as_text(make_component(options.block, with_log_read(dict(options.set)))))
+    print(as_text(make_component(options.block, with_log_read(as_table("--set", options.set)))))
 
 
 def build_blocks(options: Namespace) -> None:
     blocks = _chosen(options, with_systems=True)
     if options.name and len(blocks) > 1:
         raise InputError("--name is for one block. Name that block")
-    values = dict(options.set)
+    values = as_table("--set", options.set)
     for block in (block for block in blocks if len(blocks) > 1 and not is_system(block)):
         make_component(block, with_log_read(values))  # a wrong value is refused before any file is written
     if not options.standalone and not shared_library():
@@ -52,7 +53,7 @@ def build_blocks(options: Namespace) -> None:
 
 
 def write_library(options: Namespace) -> None:
-    print(write_package(_chosen(options), options.output, options.name, with_log_read(dict(options.set))))
+    print(write_package(_chosen(options), options.output, options.name, with_log_read(as_table("--set", options.set))))
 
 
 def _chosen(options: Namespace, *, with_systems: bool = False) -> list[Any]:

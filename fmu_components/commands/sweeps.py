@@ -1,38 +1,50 @@
 """`sweep`."""
 
-import csv
 import logging
 import re
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from decimal import Decimal
-from math import prod
-from typing import Any, TextIO
+from itertools import chain
+from typing import Any
 
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ..core.errors import InputError
-from ..systems.results import as_cell
-from ..systems.sweeps import MAX_RUNS, sweep
-from .options import chosen_system, open_output
+from ..systems.outputs import Outputs, as_cell, csv_lines, is_stream
+from ..systems.sweeps import MAX_RUNS, Study
+from .options import chosen_system
+
+log = logging.getLogger("fmu_components")
 
 
 def sweep_system(options: Namespace) -> int:
-    system = chosen_system(options)
-    grid = {name: _values(text) for name, text in options.vary}
-    with ExitStack() as cleanup:
-        where = (
-            {"executor": _cluster(options.scheduler, cleanup)} if options.scheduler else {"workers": options.workers}
-        )
-        with tqdm(total=options.seeds * prod(map(len, grid.values())), disable=None, delay=0.5, leave=False) as bar:
-            result = sweep(system, grid, options.seeds, confidence=options.confidence, on_progress=bar.update, **where)
-        _write(result.summary, open_output(options.output, cleanup))
-        if options.runs:
-            _write(result.runs, open_output(options.runs, cleanup))
-    for case, reason in result.failures:
-        settings = ", ".join(f"{name}={value}" for name, value in case.items())
-        logging.getLogger("fmu_components").error("error: the run with %s failed: %s", settings, reason)
+    grid = [(name, _values(text)) for name, text in options.vary]
+    study = Study(chosen_system(options), grid, options.seeds, options.statistics or (), options.confidence)
+    named = next((path for path in (options.output, options.runs) if path and not is_stream(path)), None)
+    journal = named and named.with_suffix(".journal.csv")
+    outputs = Outputs([options.output, options.runs], study.files_read(options.target), [journal] if journal else [])
+    with outputs, ExitStack() as cleanup:
+        executor = _cluster(options.scheduler, cleanup) if options.scheduler else None
+        try:
+            with tqdm(total=study.count, disable=None, delay=0.5, leave=False) as bar:
+                study.run(journal, executor, options.workers, bar.update)
+        finally:
+            if journal and journal.exists() and len(study.outcomes) < study.count:
+                ended = f"{len(study.outcomes)} of the {study.count} runs"
+                log.warning("%s holds %s. Give the same command again to do the rest", journal, ended)
+            if study.has_results:
+                result = study.result()
+                outputs[options.output].write(_as_csv(result.summary))
+                if options.runs:
+                    outputs[options.runs].write(_as_csv(result.runs))
+        for case, reason in result.failures:
+            settings = ", ".join(f"{name}={value}" for name, value in case.items())
+            log.error("error: the run with %s failed: %s", settings, reason)
+        outputs.is_complete = not result.failures
+    if journal:
+        journal.unlink(missing_ok=True)
     return int(bool(result.failures))
 
 
@@ -69,6 +81,5 @@ def _cluster(address: str, cleanup: ExitStack) -> Any:
     return cleanup.enter_context(Client(address)).get_executor(pure=False)
 
 
-def _write(records: NDArray[Any], file: TextIO) -> None:
-    rows = [records.dtype.names or (), *records.tolist()]
-    csv.writer(file, lineterminator="\n").writerows(map(as_cell, row) for row in rows)
+def _as_csv(records: NDArray[Any]) -> bytes:
+    return csv_lines(map(as_cell, row) for row in chain([records.dtype.names or ()], records.tolist()))

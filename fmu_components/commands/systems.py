@@ -6,19 +6,21 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..core.errors import SimulationError
+from ..systems.files_read import files_read
+from ..systems.outputs import Outputs, check_paths
 from ..systems.plan import Plan
-from ..systems.results import CsvWriter, Envelope, Observer, row_type
+from ..systems.results import CsvWriter, Envelope, Observer
 from ..systems.simulation import run
-from ..systems.ssp.writer import export
-from .options import chosen_system, open_output
+from .options import chosen_system
 
 
 def run_system(options: Namespace) -> None:
-    with Plan(chosen_system(options)) as plan, ExitStack() as cleanup:
+    system, paths = chosen_system(options), [options.output, options.plot, options.report, options.entity_log]
+    with Plan(system) as plan, Outputs(paths, files_read(system, options.target)) as outputs, ExitStack() as cleanup:
         observers: list[Observer] = []
-        is_printed = not (options.output or options.plot or options.report or options.entity_log)
+        is_printed = not any(paths)
         if options.output or is_printed:
-            observers.append(CsvWriter(lambda: open_output(options.output, cleanup), row_type(plan)))
+            observers.append(CsvWriter(outputs[options.output], plan))
         if sys.stderr.isatty() and not (is_printed and sys.stdout.isatty()):
             observers.append(_progress_bar(plan, cleanup))
         # Matplotlib and Plotly take longer to import than most runs take.
@@ -35,13 +37,13 @@ def run_system(options: Namespace) -> None:
 
         failure = None
         try:
-            run(plan, observers, [report.between_steps] if report else [], options.entity_log)
+            run(plan, observers, [report.between_steps] if report else [], options.entity_log and outputs[options.entity_log])
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.kept:
-            plot.write_plot(options.plot, plan, envelope.rows())
+            outputs[options.plot].write(plot.picture(options.plot, plan, envelope.rows()))
         if report and report.envelope.kept:
-            report.write(options.report, "/".join(Path(options.target).parts[-2:]), str(failure or ""))
+            outputs[options.report].write(report.page("/".join(Path(options.target).parts[-2:]), str(failure or "")))
         if failure:
             raise failure
 
@@ -55,4 +57,8 @@ def _progress_bar(plan: Plan, cleanup: ExitStack) -> Observer:
 
 
 def export_system(options: Namespace) -> None:
-    print(export(chosen_system(options), options.output))
+    from ..systems.ssp.writer import export
+
+    system = chosen_system(options)
+    check_paths([options.output], files_read(system, options.target))
+    print(export(system, options.output))

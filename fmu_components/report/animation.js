@@ -2,6 +2,7 @@
 (() => {
   const GONE = 0, IN_LINE = 1, AT_POINT = 3;
   const FIELDS = 5, WIDTH = 1100, LEFT = 330, RIGHT = 1070, MOST_IN_LINE = 24, MOST_DRAWN = 3000, SECONDS_PER_RUN = 60;
+  const firstDate = data.dates && unpack(data.dates)[0];
   const [canvas, play, slider, clock, speed] = ["stage", "play", "slider", "clock", "speed"].map(id => document.getElementById(id));
   const pen = canvas.getContext("2d"), span = data.end - data.start;
 
@@ -83,7 +84,7 @@
   function draw() {
     pen.clearRect(0, 0, WIDTH, bottom);
     slider.value = position;
-    clock.value = `time ${+(data.start + position * span).toFixed(Math.max(0, Math.min(20, 4 - Math.floor(Math.log10(span)))))}`;
+    clock.value = data.dates ? new Date(firstDate + position * span * data.millisecondsPerUnit).toISOString().slice(0, 19).replace("T", " ") : `time ${+(data.start + position * span).toFixed(Math.max(0, Math.min(20, 4 - Math.floor(Math.log10(span)))))}`;
     canvas.setAttribute("aria-label", stages.map(stage => drawStage(stage, position * span)).join(". "));
   }
 

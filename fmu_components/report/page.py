@@ -17,9 +17,9 @@ from ..core.component import Slot
 from ..engine.network import Network, read
 from ..engine.ports import Port
 from ..kernels.profile import parse_points
-from ..packaging.archives import write_file
 from ..systems.plan import Plan
 from ..systems.results import Envelope, Rows
+from ..systems.tally import Tally
 from .panels import panels
 from .wiring import wiring
 
@@ -29,12 +29,12 @@ _MOVE_FIELDS = 5
 
 
 class Report:
-    """Make it before the run, pass it the rows and the steps, then write it."""
+    """Make it before the run, pass it the rows and the steps, then ask for the page."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.envelope = Envelope(max(2000, MAX_PLOTTED_VALUES // (1 + len(plan.columns))))
-        self.tally = Tally()
+        self.tally = Tally(list(map(plan.is_held, plan.columns)))
         self.moves = {
             name: array("d") for name, m in plan.models.items() if m.is_block and "keepJournal" in m.variables
         }
@@ -45,7 +45,7 @@ class Report:
 
     def __call__(self, rows: Rows) -> None:
         self.envelope(rows)
-        self.tally.add(rows)
+        self.tally(rows)
 
     def between_steps(self, network: Network) -> None:
         if self.animated_until is None:
@@ -64,13 +64,15 @@ class Report:
             self.journals[name] = network.slot(name, "journal")
         return json.loads(read(self.journals[name]))
 
-    def write(self, path: Path, title: str, problem: str = "") -> None:
-        plan, rows = self.plan, self.envelope.rows()
+    def page(self, title: str, problem: str = "") -> bytes:
+        plan, rows, calendar = self.plan, self.envelope.rows(), self.plan.calendar
         groups = panels(plan, rows)
         data = {
             "start": plan.start_time,
             "end": self.animated_until or self.tally.last[0],
             "time": _packed(rows[:, 0]),
+            "dates": calendar and _packed(calendar.local(rows[:, 0]).astype("datetime64[us]").astype(float) / 1000),
+            "millisecondsPerUnit": calendar and 1000 * calendar.seconds,
             "panels": [[{"name": plan.names[c - 1], "values": _packed(rows[:, c])} for c in g] for g in groups],
             "stages": [self._stage(name, moves) for name, moves in self.moves.items()],
         }
@@ -79,40 +81,24 @@ class Report:
             title=title,
             problem=problem,
             plan=plan,
+            dates=calendar and calendar.texts([plan.start_time, plan.stop_time]),
             wiring=wiring(plan),
-            statistics=zip(plan.names, self.tally.table()),
+            statistics=zip(plan.names, self._statistics()),
             is_thinned=self.envelope.is_thinned,
             animated_until=self.animated_until,
             data=data,
             plotly=get_plotlyjs(),
         )
-        write_file(path, text.encode())
+        return text.encode()
+
+    def _statistics(self) -> list[list[str]]:
+        columns = zip(*self.tally.values().values())
+        return [["–" if value > NEVER / 1e20 else f"{value:.6g}" for value in column] for column in columns]
 
     def _stage(self, name: str, moves: Iterable[float]) -> dict[str, Any]:
         model = self.plan.models[name]
         path = parse_points(str(self.plan.value(Port(name, "path")))) if "path" in model.variables else None
         return {"name": name or model.name, "path": path, "moves": _packed(moves)}
-
-
-class Tally:
-    """Each column's last, lowest and highest value, and its mean over time with the values held between rows."""
-
-    def __init__(self) -> None:
-        self.last: Rows = np.empty(0)
-
-    def add(self, rows: Rows) -> None:
-        if not self.last.size:
-            self.first = self.last = self.lowest = self.highest = rows[0]
-            self.area = np.zeros(rows.shape[1])
-        joined = np.vstack([self.last, rows])
-        self.area += np.diff(joined[:, 0]) @ joined[:-1]
-        self.lowest, self.highest = np.minimum(self.lowest, rows.min(0)), np.maximum(self.highest, rows.max(0))
-        self.last = rows[-1]
-
-    def table(self) -> list[list[str]]:
-        span = self.last[0] - self.first[0]
-        columns = np.array([self.last, self.area / span if span else self.last, self.lowest, self.highest]).T[1:]
-        return [["–" if value > NEVER / 1e20 else f"{value:.6g}" for value in column] for column in columns]
 
 
 def _packed(numbers: Any) -> str:

@@ -1,9 +1,13 @@
 // The plots share their time range. Each draws only the lows and highs that its width can show, and looks again on zoom.
 (() => {
   const BUCKETS = 1000;
-  const time = unpack(data.time);
+  const time = unpack(data.dates ?? data.time);
   const drawn = new Map();
   let range = [time[0], time[time.length - 1]];
+
+  // Dates are milliseconds on the run's own wall clock. As text with no zone, Plotly leaves them so.
+  const shown = moment => data.dates ? new Date(moment).toISOString().slice(0, -1) : moment;
+  const meant = end => data.dates ? Date.parse(`${end.replace(" ", "T")}${"T00:00".slice(end.length - 10)}Z`) : end;
 
   function rowAt(moment) {
     let low = 0, high = time.length;
@@ -26,7 +30,7 @@
         if (values[row] > values[high]) high = row;
       }
       for (const row of new Set([Math.min(low, high), Math.max(low, high), stop - 1])) {
-        x.push(time[row]);
+        x.push(shown(time[row]));
         y.push(values[row]);
       }
     }
@@ -39,7 +43,7 @@
     const layout = {
       margin: { l: 60, r: 230, t: 10, b: 25 },
       showlegend: true,
-      xaxis: { range: [...range] },
+      xaxis: { range: range.map(shown), type: data.dates ? "date" : "linear" },
       yaxis: { fixedrange: true },
     };
     return Plotly.react(element, drawn.get(element).map(trace), layout, { displayModeBar: false, doubleClick: "autosize", responsive: true });
@@ -47,7 +51,7 @@
 
   function zoom(change) {
     if (change["xaxis.autorange"]) range = [time[0], time[time.length - 1]];
-    else if ("xaxis.range[0]" in change) range = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+    else if ("xaxis.range[0]" in change) range = [change["xaxis.range[0]"], change["xaxis.range[1]"]].map(meant);
     else return;
     for (const element of drawn.keys()) draw(element);
   }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from platformdirs import user_cache_path
 
@@ -48,6 +49,14 @@ def cached(name: str, files: Files) -> Path:
     """An FMU with these contents."""
     folder = Path(os.environ.get("FMU_COMPONENTS_CACHE") or user_cache_path("fmu-components"))
     path = folder.resolve() / f"{name}-{digest(files)}.fmu"
-    if not path.is_file():
+    if not _holds(path, files):
         write_file(path, zipped(files))
     return path
+
+
+def _holds(path: Path, files: Files) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist()} == files
+    except Exception:  # damage shows as many kinds of error, and each has the same cure
+        return False

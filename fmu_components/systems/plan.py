@@ -1,8 +1,9 @@
 """A system with its names looked up and everything checked that can be before a run."""
 
-import logging
+import re
+from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,36 @@ import numpy as np
 from ..core.component import Stations
 from ..core.errors import InputError, at
 from ..core.model import Experiment
-from ..core.variables import MAX_INTEGER, Role, mixed_seed
+from ..core.units import SECOND
+from ..core.variables import Role, mixed_seed
 from ..engine.feed import InputTable
-from ..engine.ports import Port, qualified
+from ..engine.ports import Port
 from ..engine.simulation import Setup, Simulation
+from .arrival_logs import LOG, as_text, is_unread
+from .columns import Columns, Series
 from .connections import Connections
+from .dates import named_zone
+from .effects import refuse_idle_values
 from .members import Members
 from .system import SINGLE, System
-from .table import Table, read_table, without_unit
-
-log = logging.getLogger("fmu_components")
+from .table import Table, table_for
+from .timeline import Timeline
 
 
 class Plan:
     """Use it in a `with` block: it owns the components. It serves for one run."""
 
-    def __init__(self, system: System, *, is_packed: bool = False) -> None:
-        """A system that `is_packed` has its ports open to a host, and needs no stop time."""
-        self.system = system
+    def __init__(self, system: System, *, is_packed: bool = False, measured: Table | None = None) -> None:
+        """A system that `is_packed` has its ports open to a host, and needs no stop time.
+
+        A table of `measured` values shares the run's clock.
+        """
+        self.given = system
+        """As the user has it. `system` has numbers for its dates and shared values, and text for its logs."""
+        table = self._read_tables(system.resolved(), measured)
+        system = self.system
+        self.output_times: Sequence[float] = ()
+        """If any, the only times before the stop to get rows, in their order."""
         self.step_size: float | None = None
         """Where it is not given, `start` chooses it."""
         self.fed: list[Port] = []
@@ -42,9 +55,8 @@ class Plan:
             )
             self.connections = connections = Connections(system, members)
             self.sources, self.links = connections.sources, connections.links
-            self.table = None if system.input is None else read_table(system.input)
-            if self.table:
-                self._feed(self.table)
+            self._refuse_unclear_time()
+            self.table = table and self._feed(table)
             self.outside = self._open_inputs() if is_packed else []
             """The inputs that a host drives."""
             self.driven = [*self.sources, *self.fed, *self.outside]
@@ -54,7 +66,9 @@ class Plan:
 
                 prepare_stations(connections, set(self.driven))
             self._seed()
-            self._choose_times(needs_stop=not is_packed)
+            self._choose_times(needs_stop=not is_packed, measured=measured)
+            if not is_packed:  # or its host may yet switch them on
+                refuse_idle_values(system, members, self._drivers(), self.fed)
             self._choose_columns()
             self._cleanup = cleanup.pop_all()
 
@@ -66,7 +80,7 @@ class Plan:
 
     def port(self, name: str) -> Port:
         """The variable that a user means, by its own name or by that of a port."""
-        return self.connections.port(self.system.behind(name.strip())[0])
+        return self.connections.port(self.given.behind(name.strip())[0])
 
     def start(self) -> Simulation:
         """Load and initialize the components."""
@@ -87,6 +101,7 @@ class Plan:
             system.master,
             system.tolerance,
             system.conserve,
+            output_times=self.output_times,
         )
         simulation = Simulation(self.members.components(), setup, self._stations())
         self.step_size = simulation.step_size
@@ -122,32 +137,44 @@ class Plan:
                         inputs.append(port)
         return inputs
 
-    def _feed(self, table: Table) -> None:
-        spellings: dict[str, list[str]] = {}
-        for component, model in self.models.items():
-            for variable in model.variables:
-                spellings.setdefault(qualified(component, variable).lower(), []).append(qualified(component, variable))
-        source = self.system.input if isinstance(self.system.input, str | Path) else "input"
+    def _read_tables(self, system: System, measured: Table | None) -> Table | None:
+        """Settle the unit of time and the dates, which the components are made with."""
+        for key in (key for key in ("columns", "where", "sheet") if getattr(system, key) and system.input is None and not measured):
+            raise InputError(f"{key} has no effect, since there is no input table. Give one, or remove it")
+        table = None if system.input is None else table_for(system, system.input, system.columns)
+        logs = {
+            name: Table(log, date_order=system.date_order, zone=named_zone(system.time_zone))
+            for name, spec in system.components.items()
+            if "block" in spec and is_unread(log := spec["parameters"].get(LOG))
+        }
+        self.timeline = Timeline(system, [each for each in (table, *logs.values(), measured) if each])
+        self.system, self.calendar = replace(self.timeline.system), self.timeline.calendar
+        texts = [value for spec in system.components.values() for value in spec["parameters"].values()]
+        for name, log in logs.items():
+            self.system.components[name]["parameters"][LOG] = as_text(log, self.timeline, texts)
+        return table
 
-        def meant(heading: str) -> str:
-            return heading if heading.lower() in spellings else without_unit(heading)
+    def _refuse_unclear_time(self) -> None:
+        table, unit = self.timeline.named_by, self.timeline.unit
+        if not table or not unit or unit.to_base == SECOND.to_base:
+            return
+        for name, model in self.models.items():
+            if name in self.members.fmus and not model.is_block:
+                raise InputError(
+                    f"{table.name} has its time in {unit.name}, and the FMU {name or model.name} may count in that or "
+                    f"in seconds. Say which, with --time-unit s or --time-unit {unit.name}"
+                )
 
-        for heading, column in zip(table.names, table.values.T):
-            with at(f"{source}: column {heading!r}"):
-                matches = spellings.get(meant(heading).lower(), [])
-                self._feed_column(self.port(matches[0] if len(matches) == 1 else meant(heading)), column, table)
-        for heading, fault in table.remarks.items():
-            if meant(heading).lower() in spellings or not table.names:
-                raise InputError(f"{source}: column {heading!r}: {fault}")
-            log.warning("%s: column %r holds no numbers, and is left out", source, heading)
+    def _feed(self, table: Table) -> Series:
+        fed = dict(Columns(table, self.connections, self.given, self.timeline.unit).inputs())
+        self.fed, self._table_name = list(fed), table.name
+        return Series(self.timeline.times(table), np.array(list(fed.values())).T)
 
-    def _feed_column(self, port: Port, column: Any, table: Table) -> None:
-        variable = self.variable(port)
-        if variable.causality != "input" and not (variable.causality == "parameter" and variable.tunable):
-            raise InputError(f"{port} is neither an input nor a tunable parameter. Remove the column")
-        self.connections.claim(port, self.fed)
-        _check_column(column, variable.type, table)
-        self.fed.append(port)
+    def _drivers(self) -> dict[Port, str]:
+        """What sets each port from the start on. Before a table's first row, a port has its own value."""
+        fed = self.fed if self.table and self.table.times[0] <= self.start_time else ()
+        connected = {port: f"the connection from {source}" for port, source in self.sources.items()}
+        return {**connected, **{port: f"the table {self._table_name}" for port in fed}}
 
     def _refuse_missing_values(self) -> None:
         driven = set(self.driven)
@@ -158,13 +185,14 @@ class Plan:
                     remedy = "Connect it, or give" if is_input else "It is a name in an expression, so give"
                     raise InputError(f"{port} has no value. {remedy} it one under parameters")
 
-    def _choose_times(self, *, needs_stop: bool) -> None:
+    def _choose_times(self, *, needs_stop: bool, measured: Table | None) -> None:
         system, table = self.system, self.table
         own = self.models[SINGLE].experiment if SINGLE in self.models else Experiment()
         first_row = table.times[0] if table and SINGLE in self.models else None
         start = _first(system.start_time, first_row, own.start_time, 0.0)
         has_span = table and table.times[-1] > start
-        stop = _first(system.stop_time, table.times[-1] if table and has_span else None, own.stop_time)
+        last_measured = self.timeline.times(measured).max() if measured else None
+        stop = _first(system.stop_time, last_measured, table.times[-1] if table and has_span else None, own.stop_time)
         self.has_stop_time = stop is not None
         if stop is None and not needs_stop:
             stop = start + 1.0
@@ -191,11 +219,32 @@ class Plan:
             """The columns' headings."""
             return
         with at("record"):
-            self.names = list(dict.fromkeys(name.strip() for name in self.system.record))
+            self.names = list(dict.fromkeys(each for name in self.system.record for each in self._matching(name.strip())))
             self.columns = list(map(self._shown, self.names))
             for port in self.columns:
                 if self.variable(port).type == "String":
                     raise InputError(f"{port} is a String. Results hold numbers only")
+
+    def _matching(self, pattern: str) -> list[str]:
+        """The outputs, driven inputs and ports that `*` and `?` stand for. Brackets are part of many names."""
+        if not {"*", "?"} & set(pattern):
+            return [pattern]
+        driven = set(self.driven)
+        ports = (Port(component, name) for component, model in self.models.items() for name in model.variables)
+        names = [str(port) for port in ports if port in driven or self.variable(port).causality == "output"]
+        names += [name for name in self.system.ports if not self.system.pool_in(self.system.behind(name)[0])]
+        matches = re.compile(re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")).fullmatch
+        found = [name for name in names if matches(name) and self.variable(self.port(name)).type != "String"]
+        if not (found := [name for name in found if name != "time"]):
+            raise InputError(f"{pattern!r} matches no output and no driven input")
+        return found
+
+    def is_held(self, port: Port) -> bool:
+        """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
+        variable = self.variable(self.sources.get(port, port))
+        if variable.type != "Real" or variable.is_discrete:
+            return True
+        return not self.system.interpolate if port in self.fed else bool(variable.coupling.stepwise)
 
     def _shown(self, name: str) -> Port:
         """Like a connected input, the arrivals by a link show their source's value."""
@@ -212,12 +261,3 @@ class Plan:
 
 def _first(*candidates: Any) -> Any:
     return next((float(candidate) for candidate in candidates if candidate is not None), None)
-
-
-def _check_column(column: Any, kind: str, table: Table) -> None:
-    if kind == "String":
-        raise InputError("a table cannot drive a String")
-    if kind != "Real":
-        lowest, highest = (0, 1) if kind == "Boolean" else (-MAX_INTEGER - 1, MAX_INTEGER)
-        for (row,) in np.argwhere((column != column.round()) | (column < lowest) | (column > highest))[:1]:
-            raise InputError(f"row {table.rows[row]}: {column[row]:g} is not a valid {kind}")

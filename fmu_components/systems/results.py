@@ -1,12 +1,13 @@
 """What becomes of the rows of a run. An observer gets them in chunks, as floats with time in the first column."""
 
-import csv
 from collections.abc import Callable
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
+from .outputs import Output, as_cell, csv_lines
 from .plan import Plan
 
 Rows = NDArray[np.float64]
@@ -15,34 +16,48 @@ Observer = Callable[[Rows], object]
 _DTYPES = {"Real": np.float64, "Integer": np.int64, "Boolean": np.bool_}
 
 
-def row_type(plan: Plan) -> np.dtype[Any]:
-    return np.dtype([("time", np.float64), *zip(plan.names, (_DTYPES[plan.variable(p).type] for p in plan.columns))])
+def _fields(plan: Plan) -> list[tuple[str, Any]]:
+    date = [("date_" if "date" in plan.names else "date", "datetime64[us]")] if plan.calendar else []
+    return [("time", np.float64), *date, *zip(plan.names, (_DTYPES[plan.variable(p).type] for p in plan.columns))]
 
 
-def structured(rows: Rows, dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(rows).view([(name, float) for name in dtype.names or ()])[:, 0].astype(dtype)
-
-
-def as_cell(value: Any) -> Any:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+def structured(rows: Rows, plan: Plan) -> NDArray[Any]:
+    result = np.empty(len(rows), _fields(plan))
+    dates = [plan.calendar.moments(rows[:, 0])] if plan.calendar else []
+    for name, column in zip(result.dtype.names or (), [rows[:, 0], *dates, *rows.T[1:]]):
+        result[name] = column
+    return result
 
 
 class CsvWriter:
-    """Opens its file with the first rows, so that a run that does not start leaves an older result alone."""
+    """Begins with the first rows, so that a run that does not start writes nothing."""
 
-    def __init__(self, opener: Callable[[], TextIO], dtype: np.dtype[Any]) -> None:
-        self.opener, self.dtype = opener, dtype
-        self.file: TextIO | None = None
-        names = dtype.names or ()
-        self.line = ",".join("%r" if dtype[name].kind == "f" else "%d" for name in names) + "\n"
+    def __init__(self, output: Output, plan: Plan) -> None:
+        self.output, self.calendar = output, plan.calendar
+        self.header = csv_lines([[as_cell(name) for name, _ in _fields(plan)]])
+        self.types = [float, *(float if plan.variable(port).type == "Real" else int for port in plan.columns)]
 
     def __call__(self, rows: Rows) -> None:
-        if self.file is None:
-            self.file = self.opener()
-            csv.writer(self.file, lineterminator="\n").writerow(map(as_cell, self.dtype.names or ()))
-        self.file.write((self.line * len(rows)) % tuple(rows.ravel().tolist()))
-        self.file.flush()
+        if self.calendar or int in self.types or not np.isfinite(rows).all():
+            columns = [_cells(column.astype(kind)) for column, kind in zip(rows.T, self.types)]
+            if self.calendar:
+                columns.insert(1, [text.encode() for text in self.calendar.texts(rows[:, 0])])
+            lines = b"\n".join(map(b",".join, zip(*columns)))
+        else:
+            lines = _as_json(rows)[2:-2].replace(b"],[", b"\n")
+        self.output.write(self.header + lines + b"\n")
+        self.header = b""
+
+
+def _as_json(numbers: NDArray[Any]) -> bytes:
+    """With the shortest digits that read back the same, as `repr` gives them, but ten times as fast."""
+    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _cells(column: NDArray[Any]) -> list[bytes]:
+    if np.isfinite(column).all():
+        return _as_json(column)[1:-1].split(b",")
+    return [repr(value).encode() for value in column.tolist()]
 
 
 class Envelope:
@@ -78,10 +93,3 @@ def _thinned(rows: Rows, group: int) -> tuple[Rows, Rows]:
         return rows[:whole], rows[whole:]
     extremes = np.sort(np.stack([groups.argmin(axis=1), groups.argmax(axis=1)], axis=1), axis=1)
     return np.take_along_axis(groups, extremes, axis=1).reshape(-1, rows.shape[1]), rows[whole:]
-
-
-class LastRow:
-    row: Rows
-
-    def __call__(self, rows: Rows) -> None:
-        self.row = rows[-1].copy()

@@ -1,42 +1,39 @@
 """Many runs of one system: over a grid of parameters, and over seeds."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from dataclasses import dataclass, field, replace
-from functools import cache
+from concurrent.futures import Executor
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from itertools import product
 from math import nan, prod
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError, SimulationError, at
-from ..packaging.archives import write_file
-from ..packaging.bundle import bundle_for, digest
-from ..packaging.registry import find_block, is_built_in
-from .arrival_logs import LOG, is_file_name
+from ..core.errors import InputError, SimulationError, unknown
+from .files_read import files_read
+from .jobs import Job, Outcome, Packer
+from .journal import Journal
+from .outputs import check_paths
 from .plan import Plan
-from .results import LastRow
-from .simulation import run
-from .system import System
+from .system import NoEffect, System
 from .system_file import load
+from .tally import STATISTICS
+from .workers import execute, execute_locally
+
+log = logging.getLogger("fmu_components")
 
 MAX_RUNS = 1_000_000
 _BATCH = 512
 """Each job carries its FMUs, so only so many are handed out at once."""
 
-_PLUGIN = "the_plugin.py"
-
-Outcome = dict[str, float] | str
-"""The last row of a run, or why it failed."""
-
 
 @dataclass
 class Sweep:
-    """Results are the values at the stop time."""
+    """A result is the value at the stop time, or a statistic over the time such as `mean(shop.load)`."""
 
     runs: NDArray[Any]
     """For each run that ended well: the swept parameters, `seed`, and the results."""
@@ -46,19 +43,13 @@ class Sweep:
     """The parameters and the seed of each run that failed, with the reason."""
 
 
-@dataclass
-class Job:
-    """A system with all its files inside, so that a worker needs no shared folder."""
-
-    system: System
-    files: dict[str, bytes] = field(default_factory=dict)
-
-
 def sweep(
     system: System | str | Path,
     grid: Mapping[str, Iterable[Any]] | None = None,
     seeds: int | Iterable[int] = 1,
     *,
+    statistics: Sequence[str] = ("last",),
+    journal: str | Path | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     confidence: float = 0.95,
@@ -66,134 +57,108 @@ def sweep(
 ) -> Sweep:
     """Run every combination of the values in `grid` with every seed; a number n stands for the seeds 1 to n.
 
-    Without an executor the runs use `workers` processes, by default one for each core.
+    `statistics` are any of last, mean, min and max. Each run is added to the file `journal` as it ends, and none that
+    is found there is done again. Without an executor the runs use `workers` processes, by default one for each core.
     `on_progress` hears of how many more have ended.
     """
-    system = load(system)
-    axes = {name: list(values) for name, values in (grid or {}).items()}
-    seed_list: Sequence[int] = list(map(int, seeds)) if isinstance(seeds, Iterable) else range(1, seeds + 1)
-    count = prod(map(len, axes.values())) * len(seed_list)
-    if not 0 < count <= MAX_RUNS:
-        raise InputError(f"the sweep has {count} runs. Use from 1 to {MAX_RUNS}")
-    if "seed" in axes:
-        raise InputError("seed cannot be varied like a parameter. Give the number of seeds")
-    if not 0 < confidence < 1:
-        raise InputError(f"confidence = {confidence}: use a number between 0 and 1")
-    if workers is not None and workers < 1:
-        raise InputError(f"workers = {workers}: use at least 1")
-    points = [dict(zip(axes, values)) for values in product(*axes.values())]
-    cases = list(product(points, seed_list))
-    pack = _Packer()
-    outcomes: list[Outcome] = []
-    for first in range(0, count, _BATCH):
-        jobs = [pack(system, point, seed) for point, seed in cases[first : first + _BATCH]]
-        outcomes += _execute(jobs, executor, on_progress) if executor else _execute_locally(jobs, workers, on_progress)
-    if all(isinstance(outcome, str) for outcome in outcomes):
-        raise SimulationError(f"every run failed. The first: {outcomes[0]}")
-    runs, failures, summary = [], [], []
-    for index, point in enumerate(points):
-        own = list(zip(seed_list, outcomes[index * len(seed_list) : (index + 1) * len(seed_list)]))
-        results = [outcome for _, outcome in own if not isinstance(outcome, str)]
-        runs += [{**point, "seed": seed, **outcome} for seed, outcome in own if not isinstance(outcome, str)]
-        failures += [({**point, "seed": seed}, outcome) for seed, outcome in own if isinstance(outcome, str)]
-        summary.append({**point, "runs": len(results), **_intervals(results, confidence)})
-    return Sweep(_records(runs), _records(summary), failures)
+    study = Study(load(system), list((grid or {}).items()), seeds, statistics, confidence)
+    check_paths([Path(journal)] if journal else [], study.files_read(system))
+    study.run(Path(journal) if journal else None, executor, workers, on_progress)
+    return study.result()
 
 
-class _Packer:
-    def __init__(self) -> None:
-        self.plugin = cache(self._plugin)
-        self.numbers: dict[Path, int] = {}
-        self.read = cache(Path.read_bytes)
+class Study:
+    """A sweep, which has a result at any time."""
 
-    def __call__(self, system: System, point: Mapping[str, Any], seed: int) -> Job | str:
-        """The job for a run, or why there is none."""
-        job = Job(replace(system.with_values(point), seed=seed))
+    def __init__(
+        self,
+        system: System,
+        grid: Sequence[tuple[str, Iterable[Any]]],
+        seeds: int | Iterable[int],
+        statistics: Sequence[str],
+        confidence: float,
+    ) -> None:
+        axes = {name: list(values) for name, values in grid}
+        self.seeds: Sequence[int] = list(map(int, seeds)) if isinstance(seeds, Iterable) else range(1, seeds + 1)
+        self.count = prod(map(len, axes.values())) * len(self.seeds)
+        if not 0 < self.count <= MAX_RUNS:
+            raise InputError(f"the sweep has {self.count} runs. Use from 1 to {MAX_RUNS}")
+        if "seed" in axes:
+            raise InputError("seed cannot be varied like a parameter. Give the number of seeds")
+        if not 0 < confidence < 1:
+            raise InputError(f"confidence = {confidence}: use a number between 0 and 1")
+        self.statistics = list(dict.fromkeys([statistics] if isinstance(statistics, str) else statistics)) or ["last"]
+        for name in (name for name in self.statistics if name not in STATISTICS):
+            raise unknown("statistic", name, STATISTICS)
+        self.system, self.axes, self.confidence = system, axes, confidence
+        self.points = [dict(zip(axes, values)) for values in product(*axes.values())]
+        self.outcomes: dict[int, Outcome] = {}
+        """By the run's number."""
+        first = system.overridden((name, axes[name][0]) for name, _ in grid)
         try:
-            for name, spec in job.system.components.items():
-                if "fmu" in spec:
-                    spec["fmu"] = self._enclose(job, Path(spec["fmu"]).resolve())
-                elif not is_built_in(spec["block"]):  # every worker has those
-                    with at(name and f"components.{name}"):
-                        spec["block"], files = self.plugin(spec["block"])
-                    job.files.update(files)
-                if is_file_name(log := spec["parameters"].get(LOG)):
-                    spec["parameters"][LOG] = self._enclose(job, Path(log))
-            if isinstance(system.input, str | Path):
-                job.system.input = self._enclose(job, Path(system.input))
-        except (InputError, OSError) as error:
-            return str(error)
-        return job
+            with Plan(first):
+                pass
+        except NoEffect:
+            raise
+        except InputError:
+            pass  # it may be this run's alone
 
-    def _plugin(self, source: Any) -> tuple[str, dict[str, bytes]]:
-        """A plugin's code, as it would go into an FMU, with a file that names its class."""
-        slave = find_block(source)
-        bundle = bundle_for(slave)
-        files = {**bundle.files, _PLUGIN: f"from {bundle.module} import {slave.__name__}\n".encode()}
-        folder = digest(files)
-        return f"{folder}/{_PLUGIN}", {f"{folder}/{path}": data for path, data in files.items()}
+    def files_read(self, *others: Any) -> Iterable[str | Path]:
+        """Also those that are swept over."""
+        yield from (Path(value) for values in self.axes.values() for value in values if isinstance(value, str | Path))
+        yield from files_read(self.system, *others)
 
-    def _enclose(self, job: Job, path: Path) -> str:
-        name = f"{self.numbers.setdefault(path, len(self.numbers))}-{path.name}"
-        job.files[name] = self.read(path)
-        return name
+    def _case(self, number: int) -> tuple[dict[str, Any], int]:
+        point, seed = divmod(number, len(self.seeds))
+        return self.points[point], self.seeds[seed]
 
+    def run(
+        self, journal: Path | None, executor: Executor | None, workers: int | None, on_progress: Callable[[int], object]
+    ) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"workers = {workers}: use at least 1")
+        pack, kept = Packer(self.system, self.statistics), Journal(journal)
+        for first in range(0, self.count, _BATCH):
+            jobs: dict[int, Job] = {}
+            for number in range(first, min(first + _BATCH, self.count)):
+                job = pack(*self._case(number))
+                if (known := job if isinstance(job, str) else kept.find(job)) is not None:
+                    self.outcomes[number] = known
+                    on_progress(1)
+                elif isinstance(job, Job):
+                    jobs[number] = job
+            with closing(execute(jobs, executor) if executor else execute_locally(jobs, workers)) as outcomes:
+                for number, outcome in outcomes:
+                    self.outcomes[number] = outcome
+                    if not isinstance(outcome, str):
+                        point, seed = self._case(number)
+                        kept.add(jobs[number], {**point, "seed": seed}, outcome)
+                    on_progress(1)
+        if kept.found:
+            log.info("%d of the %d runs were taken from %s", kept.found, self.count, journal)
+        if not self.has_results:
+            raise SimulationError(f"every run failed. The first: {self.outcomes[0]}")
 
-def _work(job: Job | str) -> Outcome:
-    if isinstance(job, str):
-        return job
-    with TemporaryDirectory(prefix="fmu-components-") as folder:
-        for name, data in job.files.items():
-            write_file(Path(folder, name), data)
-        system = replace(job.system)
-        for spec in system.components.values():
-            if "fmu" in spec:
-                spec["fmu"] = Path(folder, spec["fmu"])
-            elif spec["block"].endswith(_PLUGIN):
-                spec["block"] = Path(folder, spec["block"])
-            if is_file_name(log := spec["parameters"].get(LOG)):
-                spec["parameters"][LOG] = Path(folder, log)
-        if isinstance(system.input, str):
-            system.input = Path(folder, system.input)
-        last = LastRow()
-        try:
-            with Plan(system) as plan:
-                run(plan, [last])
-        except (InputError, SimulationError) as error:
-            return str(error)
-    return dict(zip(plan.names, last.row[1:].tolist()))
+    @property
+    def has_results(self) -> bool:
+        return any(not isinstance(outcome, str) for outcome in self.outcomes.values())
 
-
-_DIED = "the worker process died"
-
-
-def _execute(jobs: list[Job | str], executor: Executor, on_progress: Callable[[int], object]) -> list[Outcome]:
-    futures = []
-    outcomes: list[Outcome] = []
-    try:
-        for job in jobs:
-            futures.append(executor.submit(_work, job))
-    except BrokenExecutor:
-        pass  # the jobs without a future are reported below
-    try:
-        for future in futures:
-            error = future.exception()
-            outcomes.append(_DIED if isinstance(error, BrokenExecutor) else repr(error) if error else future.result())
-            on_progress(outcomes[-1] != _DIED)
-    finally:
-        for future in futures:
-            future.cancel()
-    return outcomes + [_DIED] * (len(jobs) - len(outcomes))
-
-
-def _execute_locally(jobs: list[Job | str], workers: int | None, on_progress: Callable[[int], object]) -> list[Outcome]:
-    with ProcessPoolExecutor(workers) as pool:
-        outcomes = _execute(jobs, pool, on_progress)
-    # An FMU that crashes takes the pool with it. Each run that this hit gets a process of its own.
-    for index in (index for index, outcome in enumerate(outcomes) if outcome == _DIED):
-        with ProcessPoolExecutor(1) as pool:
-            (outcomes[index],) = _execute([jobs[index]], pool, on_progress)
-    return outcomes
+    def result(self) -> Sweep:
+        """That of the runs that have ended."""
+        runs, failures = [], []
+        by_point: list[list[dict[str, float]]] = [[] for _ in self.points]
+        for number, outcome in sorted(self.outcomes.items()):
+            point, seed = self._case(number)
+            if isinstance(outcome, str):
+                failures.append(({**point, "seed": seed}, outcome))
+            else:
+                runs.append({**point, "seed": seed, **outcome})
+                by_point[number // len(self.seeds)].append(outcome)
+        summary = [
+            {**point, "runs": len(results), **_intervals(results, self.confidence)}
+            for point, results in zip(self.points, by_point)
+        ]
+        return Sweep(_records(runs), _records(summary), failures)
 
 
 def _intervals(results: list[dict[str, float]], confidence: float) -> dict[str, float]:

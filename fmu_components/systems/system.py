@@ -1,7 +1,8 @@
 """The description of a system: what a system file says, as data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from math import isfinite
 from os import PathLike
 from typing import Any
@@ -9,11 +10,15 @@ from typing import Any
 from ..core.errors import InputError, at, unknown
 from ..core.variables import Variable
 from ..engine.masters import MASTERS
+from ..engine.ports import qualified
 
 MAX_COMPONENTS = 10_000
 
 SINGLE = ""
 """The name of the component in a system made of one block or FMU. Its variables go by their bare names."""
+
+TIMES = ("start_time", "stop_time", "warm_up")
+"""The keys that may be dates."""
 
 _POOL = Variable("parameter", 0, "The number of servers.", min=0)
 
@@ -24,24 +29,36 @@ class System:
 
     components: dict[str, dict[str, Any]]
     connections: Sequence[str] = ()
-    start_time: float | None = None
-    stop_time: float | None = None
+    start_time: Any = None
+    stop_time: Any = None
+    """Each a number, or a date."""
     step_size: float | None = None
     master: str = "jacobi"
     tolerance: float = 1e-3
     conserve: bool = True
     initial: dict[str, float] = field(default_factory=dict)
     input: Any = None
-    """A CSV file, or a structured array with a `time` field."""
+    """A table: its file, a DataFrame, a dict of columns or a structured array."""
     interpolate: bool = False
     record: Sequence[str] | None = None
     seed: int | None = None
     output_interval: float | None = None
     time_unit: str | None = None
     pools: dict[str, int] = field(default_factory=dict)
-    warm_up: float | None = None
+    warm_up: Any = None
     ports: dict[str, str | list[str]] = field(default_factory=dict)
     """The system's own inputs, outputs and parameters, each with the variables that it stands for."""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """Shared values. A component's parameter takes one by giving its name."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """For headings in the input, the variable that each drives."""
+    where: dict[str, Any] = field(default_factory=dict)
+    """For headings in the input, the value in the rows to read."""
+    sheet: str | None = None
+    date_order: str | None = None
+    time_zone: str | None = None
+    changed: Sequence[str] = ()
+    """The variables that have been given a value for this run, which then has to have an effect."""
     ssp: Any = None
     """What an SSP says beyond the keys above: its `Extras`."""
 
@@ -57,6 +74,8 @@ class System:
             )
         for key in ("start_time", "stop_time", "step_size", "tolerance", "output_interval", "warm_up"):
             value = getattr(self, key)
+            if key in TIMES and is_dated(value):
+                continue
             _require(value is None or _is_number(value), f"{key} = {value!r}", "use a finite number")
             _require(
                 value is None or value > 0 or key.endswith(("time", "up")), f"{key} = {value!r}", "use a number above 0"
@@ -68,10 +87,17 @@ class System:
         self.initial = _flattened(self.initial)
         for name, value in self.initial.items():
             _require(_is_number(value), f"initial: {name} = {value!r}", "use a finite number")
-        for key in ("pools", "ports"):
+        for key in ("time_unit", "sheet", "date_order", "time_zone"):
+            _require(isinstance(getattr(self, key), str | None), f"{key} = {getattr(self, key)!r}", "use a text")
+        _require(self.date_order in (None, "dmy", "mdy", "ymd"), f"date_order = {self.date_order!r}", "use dmy, mdy or ymd")
+        for key in ("pools", "ports", "parameters", "columns", "where"):
             _require(isinstance(getattr(self, key), dict), key, "use a table of names")
         self.pools = {name: _POOL._replace(name=f"pools.{name}").accept(size) for name, size in self.pools.items()}  # type: ignore[misc]
-        self.ports = _flattened(self.ports)
+        self.ports, self.parameters, self.columns, self.where = map(
+            _flattened, (self.ports, self.parameters, self.columns, self.where)
+        )
+        for heading, meant in self.columns.items():
+            _require(isinstance(meant, str), f"columns.{heading}", "name a variable")
         for name in self.ports:
             names = self.behind(name)
             _require(names and all(isinstance(each, str) for each in names), f"ports.{name}", "name a variable")
@@ -80,9 +106,18 @@ class System:
             raise unknown("master", self.master, MASTERS)
 
     def behind(self, name: str) -> list[str]:
-        """The variables that a port stands for. Any other name stands for itself."""
+        """The variables that a port or a shared parameter stands for. Any other name stands for itself."""
         meant = self.ports.get(name, name)
-        return list(meant) if isinstance(meant, list | tuple) else [meant]
+        names = meant if isinstance(meant, list | tuple) else [meant]
+        return [user for each in names for user in self._users(each) or [each]]
+
+    def _users(self, shared: object) -> list[str]:
+        return [
+            qualified(component, key)
+            for component, spec in (self.components.items() if isinstance(shared, str) and shared in self.parameters else ())
+            for key, value in spec["parameters"].items()
+            if isinstance(value, str) and value == shared
+        ]
 
     def pool_in(self, name: str) -> str:
         """The pool that a name such as `pools.tellers` means, if any."""
@@ -106,6 +141,9 @@ class System:
         """A copy with other parameters, each given as `component.variable`, as a port or as `pools.name`."""
         changed = replace(self)
         for name, value in values.items():
+            if name in self.parameters:
+                changed.parameters[name] = value
+                continue
             for meant in self.behind(name):
                 if pool := self.pool_in(meant):
                     changed.pools[pool] = value
@@ -113,6 +151,38 @@ class System:
                     component, variable = self.split(meant)
                     changed.components[component]["parameters"][variable] = value
         return replace(changed)
+
+    def overridden(self, values: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> "System":
+        """The same for values that a user gives for a run. Each has to have an effect, so none may come twice."""
+        pairs = list(values.items() if isinstance(values, Mapping) else values)
+        names = list(self.changed)
+        for name, _ in pairs:
+            # One component may depart from a shared value, so that counts under its own name.
+            for meant in [name] if name in self.parameters else self.behind(name):
+                if meant in names:
+                    raise NoEffect(f"{meant} is given a value twice, so one would have no effect. Remove one")
+                names.append(meant)
+        return replace(self.with_values(dict(pairs)), changed=names)
+
+    def resolved(self) -> "System":
+        """A copy in which the components have the shared values themselves."""
+        if not self.parameters:
+            return self
+        changed = [meant for name in self.changed for meant in self.behind(name)]
+        for name in (name for name in self.changed if name in self.parameters and self.behind(name) == [name]):
+            raise NoEffect(f'parameters.{name} has no effect, since no parameter is given as "{name}"')
+        values = {meant: value for name, value in self.parameters.items() for meant in self._users(name)}
+        ports: dict[str, Any] = {name: self.behind(name) for name in self.ports}
+        return replace(self.with_values(values), parameters={}, ports=ports, changed=changed)
+
+
+class NoEffect(InputError):
+    """A value is overridden, or switched off."""
+
+
+def is_dated(time: object) -> bool:
+    """Whether a setting for a time is meant as a date."""
+    return isinstance(time, str | date) or type(time).__name__ == "datetime64"
 
 
 def _checked_component(name: str, spec: Any) -> dict[str, Any]:
@@ -128,7 +198,8 @@ def _checked_component(name: str, spec: Any) -> dict[str, Any]:
     )
     parameters = spec.get("parameters", {})
     _require(isinstance(parameters, dict), f"{place}.parameters", "use a table of names and values")
-    return {**spec, "parameters": _flattened(parameters)}
+    log = {key: value for key, value in parameters.items() if key == "arrivalLog"}  # which may be a dict of columns
+    return {**spec, "parameters": {**_flattened({k: v for k, v in parameters.items() if k not in log}), **log}}
 
 
 def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def parse_system(text: str, folder: Path) -> System:
         table: dict[str, Any] = tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not TOML: {error}") from None
-    keys = [field.name for field in fields(System) if field.name != "ssp"]
+    keys = [field.name for field in fields(System) if field.name not in ("ssp", "changed")]
     for key in table:
         if key not in keys:
             raise unknown("key", key, keys)
@@ -52,7 +52,8 @@ def parse_system(text: str, folder: Path) -> System:
         elif ".py" in spec["block"]:
             spec["block"] = str(_beside(folder, spec["block"]))
         if is_file_name(log := spec["parameters"].get(LOG)):
-            spec["parameters"][LOG] = _beside(folder, log)
+            values, key = (system.parameters, log) if log in system.parameters else (spec["parameters"], LOG)
+            values[key] = _beside(folder, str(values[key]))
     if system.input is not None:
         system.input = _beside(folder, str(system.input))
     return system

@@ -1,186 +1,187 @@
-"""Input tables, as people and spreadsheets save them."""
+"""A user's table: its rows, its time column, and what its other columns are meant for."""
 
-import csv
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from io import StringIO
-from itertools import islice
-from pathlib import Path
+import logging
+from collections.abc import Mapping
+from datetime import timezone, tzinfo
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
-from .text import read_text
+from .dates import Dates, clock_seconds, is_date, named_zone, read_dates
+from .formats import TIME_NAMES, read_sheet
+from .numbers import has_numbers, numbers
+from .sheets import is_named, split_unit, texts
+from .system import System
 
-MAX_TABLE_BYTES = 100_000_000
-MAX_TITLE_ROWS = 100
-
-_DELIMITERS = ",;\t| "
-_WORDS = {"true": "1", "false": "0"}
-_UNIT = re.compile(r"\s*(\(.*\)|\[[^\]\d][^\]]*\]|\[1/[^\]]*\])$")
-_NUMBERS = {
-    mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{group} '’\xa0\u202f]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
-    for mark, group in (".,", ",.")
-}
-"""What a number looks like with each decimal mark."""
-
-Row = tuple[int, list[str]]
+_SHOWN = 5
+_GAPS = ["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>", "-"]
 
 
-@dataclass
 class Table:
-    times: NDArray[np.float64]
-    names: list[str]
-    values: NDArray[np.float64]
-    """One row for each time, and one column for each name."""
-    rows: list[int] | range
-    """The number that the user knows each row by."""
-    remarks: dict[str, str] = field(default_factory=dict)
-    """The columns without a single number, each with what is wrong with it if it was meant as an input."""
+    """The arguments after `source` are the keys of a system file."""
 
-
-def without_unit(heading: str) -> str:
-    """`inflow [kg/s]` and `time (days)` lose their ends, but `weights[1]` does not."""
-    return _UNIT.sub("", heading)
-
-
-def read_table(source: Any) -> Table:
-    """A table from a CSV file or a structured array."""
-    if isinstance(source, str | Path):
-        text = read_text(Path(source), MAX_TABLE_BYTES)
-        with at(source):
-            return parse_table(text)
-    names = list(getattr(getattr(source, "dtype", None), "names", None) or ())
-    with at("input"):
-        if not any(map(_is_time, names)):
-            raise InputError("use a CSV file, or a structured array with a time field")
-        return _table(names, np.column_stack([source[name] for name in names]).astype(float), range(1, len(source) + 1))
-
-
-def parse_table(text: str) -> Table:
-    try:
-        delimiter, header_row, header = _find_header(text)
-        if delimiter == "," and (clean := _clean_table(text, header_row, header)):
-            return clean
-        rows = [row for row in _rows(text, delimiter) if row[0] > header_row]
-    except csv.Error as error:
-        raise InputError(f"this is not CSV: {error}") from None
-    named = [index for index, name in enumerate(header) if name]
-    if len(named) < len(header) or any(len(cells) != len(header) for _, cells in rows):
-        rows = [(number, _named_cells(number, cells, header)) for number, cells in rows]
-    names = [header[index] for index in named]
-    if not rows:
-        raise InputError("there are no rows below the header")
-    first_row, first_cells = rows[0]
-    remarks = {
-        name: f"row {first_row}: {first_cells[index].strip()!r} {_fault(first_cells[index], '')}"
-        for index, name in enumerate(names)
-        if not _is_time(name) and all(_number(cells[index], mark) is None for _, cells in rows for mark in _NUMBERS)
-    }
-    if remarks:
-        rows = [(number, [cell for name, cell in zip(names, cells) if name not in remarks]) for number, cells in rows]
-        names = [name for name in names if name not in remarks]
-    table = _table(names, _numbers(rows, names, delimiter), [number for number, _ in rows])
-    return replace(table, remarks=remarks)
-
-
-def _clean_table(text: str, header_row: int, header: list[str]) -> Table | None:
-    """NumPy reads a file of nothing but numbers many times faster than the reading below."""
-    rows = range(header_row + 1, text.rstrip().count("\n") + 2)
-    try:
-        cells = np.loadtxt(StringIO(text), delimiter=",", skiprows=header_row, ndmin=2, comments=None) if rows else None
-    except ValueError:
-        return None
-    is_whole = cells is not None and cells.shape == (len(rows), len(header)) and all(header)
-    return _table(header, np.asarray(cells), rows) if is_whole else None
-
-
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
-
-
-def _is_time(name: str) -> bool:
-    return without_unit(name).lower() in ("time", "t")
-
-
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The first row with a column named time and another, and the delimiter by which it has them."""
-    for delimiter in _DELIMITERS:
-        for number, cells in islice(_rows(text[:1_000_000], delimiter), MAX_TITLE_ROWS):
-            names = [cell.strip() for cell in cells]
-            if any(map(_is_time, names)) and sum(map(bool, names)) > 1:
-                return delimiter, number, names
-    raise InputError("no header row found. It needs a column named time, and one for each input")
-
-
-def _named_cells(number: int, cells: list[str], header: list[str]) -> list[str]:
-    for index, cell in enumerate(cells):
-        if cell.strip() and not "".join(header[index : index + 1]):
-            raise InputError(
-                f"row {number}, column {index + 1}: {cell!r} has no heading. "
-                "Name the column or remove it; with decimal commas, separate columns by semicolons"
+    def __init__(
+        self,
+        source: Any,
+        columns: Mapping[str, str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        sheet: str | None = None,
+        date_order: str | None = None,
+        zone: tzinfo | None = None,
+    ) -> None:
+        self.name = str(source) if isinstance(source, str | PathLike) else "input"
+        self._mentioned: set[str] = set()
+        columns, where = {heading: meant.strip() for heading, meant in (columns or {}).items()}, where or {}
+        time = next((heading for heading, meant in columns.items() if split_unit(meant)[0] == "time"), "")
+        self.sheet = read_sheet(source, time, sheet)
+        with at(self.name):
+            self.meant = {self.sheet.find(heading): split_unit(meant)[0] for heading, meant in columns.items()}
+            """By column, the variable that the user has named for it."""
+            self.is_strict = not columns
+            """Whether every column of numbers has to name a variable, so that a misspelt heading is noticed."""
+            self.sheet.units.update(
+                {self.sheet.find(heading): unit for heading, meant in columns.items() if (unit := split_unit(meant)[1])}
             )
-    return [cells[index] if index < len(cells) else "" for index, name in enumerate(header) if name]
+            picked = [self._pick(heading, value) for heading, value in where.items()]
+            self.time_column, taken = self._find_time()
+            self.others = [index for index in range(len(self.sheet.columns)) if index not in (*taken, *picked)]
+            """The columns that may hold values."""
+            self._numbers: dict[int, NDArray[np.float64]] = {}
+            self.dates: Dates | None = None
+            self.time_unit = ""
+            self.has_own_unit = False
+            """Whether the user has written the unit, which a time of day does not have."""
+            self.times = self._read_times(date_order, zone)
+            """As written, or in seconds from the first date. `Timeline` puts them on the run's clock."""
+
+    def mention(self, level: int, message: str) -> None:
+        """Tell the user once, however many runs read the table."""
+        if message not in self._mentioned:
+            self._mentioned.add(message)
+            logging.getLogger("fmu_components").log(level, "%s: %s", self.name, message)
+
+    def _pick(self, heading: str, value: Any) -> int:
+        column = self.sheet.find(heading)
+        cells = self._labels(column)
+        if not (rows := cells == str(value).strip()).any():
+            raise InputError(f"no row has {heading} = {value!r}. There are {_listed(cells)}")
+        self.sheet = self.sheet.only(rows)
+        return column
+
+    def _labels(self, column: int) -> Any:
+        cells = self.sheet.columns[column]
+        if cells.dtype.kind == "f":
+            return texts([repr(cell).removesuffix(".0") for cell in cells.tolist()])
+        return texts([str(cell).strip() for cell in cells])
+
+    def _find_time(self) -> tuple[int, list[int]]:
+        """The time column, and all that go into it: a logger may keep the date and the time of day apart."""
+        sheet = self.sheet
+        free = [index for index in range(len(sheet.columns)) if index not in self.meant]
+        dated = [index for index in free if self._is_dated(index)]
+        named = [index for name in TIME_NAMES for index in free if is_named(sheet.headings[index], name)]
+        told = [index for index, meant in self.meant.items() if meant == "time"]
+        clocks = [index for index in told or dated if self._is_dated(index) and self._is_clock(index)]
+        days = [index for index in told or dated if self._is_dated(index) and index not in clocks]
+        is_pair = len(days) == len(clocks) == 1 and sheet.columns[days[0]].dtype == object
+        if is_pair and ":" not in sheet.columns[days[0]][0] and (told or not named or named[0] in dated):
+            sheet.columns[days[0]] = sheet.columns[days[0]] + " " + sheet.columns[clocks[0]]
+            return days[0], [*days, *clocks]
+        found = told or named[:1] or dated
+        if len(found) != 1:
+            which = " or ".join(repr(sheet.headings[index]) for index in found)
+            cause = f"the time may be {which}" if found else "it needs a column named time, or one of dates"
+            raise InputError(f"{cause}. Name one, as in --column '{sheet.headings[(found or [0])[0]]}=time'")
+        return found[0], found
+
+    def _is_dated(self, column: int) -> bool:
+        cells = self.sheet.columns[column]
+        return cells.dtype.kind in "Mm" or (cells.dtype == object and is_date(cells[0]))
+
+    def _is_clock(self, column: int) -> bool:
+        cells = self.sheet.columns[column]
+        return cells.dtype == object and cells[0].partition(":")[0].strip().isdigit()
+
+    def _read_times(self, order: str | None, zone: tzinfo | None) -> NDArray[np.float64]:
+        sheet, column = self.sheet, self.time_column
+        if (seconds := clock_seconds(sheet, column)) is not None:
+            self.time_unit = "s"
+            return seconds
+        if not self._is_dated(column):
+            times = numbers(sheet, column)
+            is_date_column = any(is_named(sheet.headings[column], name) for name in ("date", "datum"))
+            if not ((is_date_column or column in self.meant) and _are_compact_dates(times) and not sheet.unit(column)):
+                self.time_unit, self.has_own_unit = sheet.unit(column), bool(sheet.unit(column))
+                return times
+            sheet.columns[column] = texts([f"{time:.0f}" for time in times.tolist()])
+        is_utc = sheet.unit(column).upper() in ("UTC", "GMT")
+        moments, own = read_dates(sheet, column, order, timezone.utc if is_utc else zone)
+        if moments[0] > moments[-1] and (moments[1:] <= moments[:-1]).all():  # the newest first
+            self.sheet, moments = sheet.only(slice(None, None, -1)), moments[::-1]
+        self.dates = Dates(moments, zone or own)
+        return np.asarray((moments - moments[0]) / np.timedelta64(1, "s"))
+
+    def heading(self, column: int) -> str:
+        return self.sheet.headings[column]
+
+    def has_numbers(self, column: int) -> bool:
+        return has_numbers(self.sheet, column)
+
+    def numbers(self, column: int, *, with_gaps: bool = False) -> NDArray[np.float64]:
+        """`with_gaps`, an empty cell is NaN."""
+        if column not in self._numbers:
+            cells = self.sheet.columns[column]
+            filled = ~np.isin(self._labels(column), _GAPS) if with_gaps else slice(None)
+            self._numbers[column] = np.full(len(cells), np.nan)
+            with at(self.name):
+                self._numbers[column][filled] = numbers(self.sheet.only(filled), column)
+        return self._numbers[column]
+
+    def check_order(self) -> None:
+        for (row,) in np.argwhere(self.times[1:] < self.times[:-1])[:1]:
+            later, earlier = (self.sheet.place(each, self.time_column) for each in (row + 1, row))
+            is_set_back = self.dates and not self.dates.zone and self.times[row] - self.times[row + 1] <= 3600
+            remedy = ", or if the clocks went back, give the --time-zone" if is_set_back else ""
+            raise InputError(
+                f"{self.name}: {later} comes after {earlier.rpartition(': ')[2]}. Sort the rows by time{remedy}"
+            )
+
+    def refuse_several_series(self, unused: list[int]) -> None:
+        """Rows of one time are a jump, unless another column tells them apart, as by their article."""
+        if not unused:
+            return
+        order = np.argsort(self.times, kind="stable")
+        ties = np.flatnonzero(self.times[order][1:] == self.times[order][:-1])
+        keys = []
+        for column in unused if len(ties) else ():
+            labels = self._labels(column)
+            first, second = labels[order[ties]], labels[order[ties + 1]]
+            if ((first != second) & (first != "") & (second != "")).any():
+                keys.append((self.has_numbers(column), len(set(labels)), column, labels))
+        for *_, column, labels in sorted(keys, key=lambda key: key[:3])[:1]:
+            heading = self.heading(column)
+            raise InputError(
+                f"{self.name}: rows of one time differ in {heading!r}, so there is a series for each of "
+                f"{_listed(labels)}. Choose one, as in --where '{heading}={labels[0]}'"
+            )
 
 
-def _numbers(rows: list[Row], names: list[str], delimiter: str) -> NDArray[np.float64]:
-    # Each cell is read with both decimal marks. The whole file has to agree on one.
-    readings: dict[str, list[float]] = {mark: [] for mark in _NUMBERS}
-    unclear = decisive = ""
-    for number, cells in rows:
-        for name, cell in zip(names, cells):
-            values = {mark: value for mark in readings if (value := _number(cell, mark)) is not None}
-            if len(set(values.values())) != 1 or len(values) < len(readings):
-                place = f"row {number}, column {name!r}: {cell.strip()!r}"
-                if not values:
-                    raise InputError(f"{place} {_fault(cell, decisive)}")
-                if len(values) < len(readings):
-                    readings, decisive = {mark: readings[mark] for mark in values}, place
-                else:
-                    unclear = unclear or place
-            for mark, value in values.items():
-                readings[mark].append(value)
-    is_plain_csv = delimiter == "," and not any("," in cell for _, cells in rows for cell in cells)
-    if unclear and len(readings) > 1 and not is_plain_csv:
-        raise InputError(
-            f"{unclear} may have a decimal mark or a thousands separator. Remove the separator, or add a decimal place"
-        )
-    return np.array(next(iter(readings.values()))).reshape(len(rows), len(names))
+def table_for(system: System, source: Any, columns: Mapping[str, str]) -> Table:
+    """A table with the system's choice of rows and its spelling of dates, unless it has been read already."""
+    if isinstance(source, Table):
+        return source
+    return Table(source, columns, system.where, system.sheet, system.date_order, named_zone(system.time_zone))
 
 
-def _number(cell: str, mark: str) -> float | None:
-    cell = cell.strip().replace("−", "-")
-    cell = _WORDS.get(cell.lower(), cell)
-    if not _NUMBERS[mark].fullmatch(cell):
-        return None
-    try:
-        return float(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(",", "."))
-    except ValueError:
-        return None
+def _are_compact_dates(times: NDArray[np.float64]) -> bool:
+    """As in 20240331."""
+    day, month = times % 100, times // 100 % 100
+    return bool(((times > 19e6) & (times < 22e6) & np.isin(day, range(1, 32)) & np.isin(month, range(1, 13))).all())
 
 
-def _fault(cell: str, decisive: str) -> str:
-    if not cell.strip():
-        return "is empty. Fill it in, or remove the row"
-    if any(_number(cell, mark) is not None for mark in _NUMBERS):
-        return f"has another decimal mark than {decisive}. Use one throughout"
-    if re.search(r"\d[-/.:]\d+[-/.:]\d|\d:\d\d", cell):
-        return "looks like a date or a time of day. Use a number, such as days or seconds since the start"
-    return "is not a number"
-
-
-def _table(names: list[str], cells: NDArray[np.float64], rows: list[int] | range) -> Table:
-    for row, column in np.argwhere(~np.isfinite(cells))[:1]:
-        raise InputError(f"row {rows[row]}, column {names[column]!r}: {cells[row, column]} is not a finite number")
-    time = next(index for index, name in enumerate(names) if _is_time(name))
-    times = cells[:, time]
-    for (row,) in np.argwhere(times[1:] < times[:-1])[:1]:
-        raise InputError(
-            f"row {rows[row + 1]}, column {names[time]!r}: "
-            f"{times[row + 1]:g} comes after {times[row]:g}. Sort the rows by time"
-        )
-    return Table(times, names[:time] + names[time + 1 :], np.delete(cells, time, axis=1), rows)
+def _listed(labels: Any) -> str:
+    distinct = list(dict.fromkeys(labels))
+    return ", ".join(distinct[:_SHOWN]) + (f" and {len(distinct) - _SHOWN} more" if len(distinct) > _SHOWN else "")

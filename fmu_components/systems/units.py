@@ -26,8 +26,9 @@ def named_unit(name: str) -> Unit:
         return SECOND
     if len(name) > _MAX_LENGTH or re.search(r"\d\W*(\^|\*\*)", name):  # Pint would work out 9**9**9
         return Unit(name)
+    spelt = re.sub(r"(?<=[a-z])([23])\b", r"**\1", name)  # m3
     try:
-        zero, one = (_registry().Quantity(value, name).to_base_units() for value in (0.0, 1.0))
+        zero, one = (_registry().Quantity(value, spelt).to_base_units() for value in (0.0, 1.0))
     except Exception:  # Pint's parser raises no narrower kind
         return Unit(name)
     factor = (
@@ -36,11 +37,34 @@ def named_unit(name: str) -> Unit:
     return Unit(name, tuple(float(one.dimensionality[each]) for each in _DIMENSIONS), Linear(factor, zero.magnitude))
 
 
+def duration_unit(name: str) -> Unit | None:
+    """The unit of time with that name, in any letter case."""
+    return next((unit for unit in map(named_unit, (name, name.lower())) if unit.powers == SECOND.powers), None)
+
+
 def time_unit(name: str | None) -> Unit:
     """What 1 means on a system's clock."""
-    if (unit := named_unit(name or SECOND.name)).powers != SECOND.powers:
+    if not (unit := duration_unit(name or SECOND.name)):
         raise InputError(f"time_unit = {name!r}: use a unit of time, such as s, min, h, day or week")
     return unit
+
+
+def in_time_unit(name: str, time: Unit, *, as_rate: bool = False) -> tuple[str, Linear] | None:
+    """A duration, or an amount of anything per time, with `time` for its own: the new name and the conversion."""
+    amount, *per = re.split(r"\s*/\s*|(?:^|\s)per\s", name)
+    if len(per) == 1 and (own := duration_unit(per[0])):
+        return f"{amount}/{time.name}", time.to(own)
+    if as_rate:
+        return (name, Linear()) if named_unit(name).powers == named_unit("W").powers else None
+    own = named_unit(name if len(name) < 3 else name.lower())  # S and H are no times
+    return (time.name, own.to(time)) if own.powers == SECOND.powers else None
+
+
+def scaled(values: Any, conversion: Linear) -> Any:
+    """Numbers in another unit. 90 min are exactly 1.5 h by a division, but not by a product."""
+    divisor = round(1 / conversion.factor)
+    is_whole = abs(divisor * conversion.factor - 1) < 1e-14
+    return (values / divisor if is_whole else values * conversion.factor) + conversion.offset
 
 
 def unit_of(model: Model, variable: str, time: Unit) -> Unit | None:

@@ -1,0 +1,174 @@
+"""Dates and timestamps, and where they lie on a run's clock. pandas reads them, and is loaded only for that."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, timezone, tzinfo
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import InputError
+from .sheets import Sheet
+
+Moments = NDArray[np.datetime64]
+
+ORDERS = ("dmy", "mdy", "ymd")
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = re.compile(
+    rf"\s*(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}\b(?!\.\d)|\d{{4}}-\d\d-\d\dT|\d{{4}}-W?\d\d\s*$|\d{{8}}T\d|\d\d?:\d\d"
+    rf"|(\w+,? )?(\d\d?(st|nd|rd|th|\.)?[ -]?)?({_MONTHS})[a-z]*\.?[ ,-]*\d)",
+    re.IGNORECASE,
+)
+_NUMERIC = re.compile(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d])\,?", re.MULTILINE)
+"""A date of which the order is not plain, as it is when the year comes first in full."""
+_WEEK = re.compile(r"^(\d{4})-?W(\d\d)$", re.MULTILINE)
+_ZONE = re.compile(r"(?:Z|UTC|GMT|\d:\d\d(?:[.,]\d+)? ?(?:[AP]M )?[+-]\d\d?(?::?\d\d)?|T\d{4,6}[+-]\d+)$", re.MULTILINE)
+_CLOCK = re.compile(r"\s*(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*")
+
+
+class Dates(NamedTuple):
+    moments: Moments
+    """In UTC if there is a zone."""
+    zone: tzinfo | None
+
+
+class Calendar(NamedTuple):
+    """The date of time 0, the seconds in one unit of time, and the zone to show dates in."""
+
+    origin: np.datetime64
+    seconds: float
+    zone: tzinfo | None
+
+    def times(self, moments: Moments) -> NDArray[np.float64]:
+        return np.asarray((moments - self.origin) / np.timedelta64(1, "s") / self.seconds)
+
+    def moments(self, times: Any) -> Moments:
+        """In UTC if there is a zone."""
+        microseconds = np.rint(np.asarray(times, float) * (self.seconds * 1e6))
+        return np.asarray(self.origin + microseconds.astype("timedelta64[us]"))
+
+    def local(self, times: Any) -> Moments:
+        """As the clocks in the zone show them."""
+        if not self.zone:
+            return self.moments(times)
+        import pandas as pd
+
+        return np.asarray(pd.DatetimeIndex(self.moments(times), tz="UTC").tz_convert(self.zone).tz_localize(None))
+
+    def texts(self, times: Any) -> list[str]:
+        """ISO 8601, with a space as spreadsheets like it. All are spelt alike unless some have parts of a second."""
+        local = self.local(times)
+        unit: Any = "s" if (local == local.astype("datetime64[s]")).all() else "us"
+        texts = "\n".join(np.datetime_as_string(local, unit).tolist()).replace("T", " ").replace(".000000", "")
+        if not self.zone or not len(local):
+            return texts.splitlines()
+        minutes = ((local - self.moments(times)) // np.timedelta64(1, "m")).tolist()
+        offsets = {each: f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" for each in set(minutes)}
+        return [text + offsets[each] for text, each in zip(texts.splitlines(), minutes)]
+
+
+def is_date(cell: str) -> bool:
+    """Whether a cell looks like a date or a time of day."""
+    return bool(_DATE.match(cell))
+
+
+def clock_seconds(sheet: Sheet, column: int) -> NDArray[np.float64] | None:
+    """Durations, and times of day with no date, if that is what a column holds."""
+    cells = sheet.columns[column]
+    if cells.dtype.kind == "m":
+        return np.asarray(cells / np.timedelta64(1, "s"))
+    if cells.dtype != object or not _CLOCK.fullmatch(cells[0]):
+        return None
+    seconds = []
+    for row, cell in enumerate(cells):
+        if not (match := _CLOCK.fullmatch(cell)):
+            raise InputError(f"{sheet.place(row, column)} is not hours:minutes or hours:minutes:seconds")
+        seconds.append(3600 * int(match[1]) + 60 * int(match[2]) + float((match[3] or "0").replace(",", ".")))
+    return np.array(seconds)
+
+
+def named_zone(name: str | None) -> tzinfo | None:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name) if name else None
+    except (KeyError, ValueError, OSError):
+        raise InputError(f"time_zone = {name!r}: use a name such as UTC or Europe/Berlin") from None
+
+
+def read_dates(sheet: Sheet, column: int, order: str | None, zone: tzinfo | None) -> Dates:
+    """Those with no zone of their own are in `zone`, if there is one."""
+    import pandas as pd
+
+    cells, own = sheet.columns[column], sheet.zone
+    if cells.dtype.kind == "M":
+        moments = cells.astype("datetime64[us]")
+    else:
+        lines = _in_iso_order(sheet, column, order)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of spellings that it will stop reading
+            stamps = pd.to_datetime(lines, format="mixed", utc=True, errors="coerce")
+        moments = stamps.tz_localize(None).to_numpy("datetime64[us]")
+    for (row,) in np.argwhere(np.isnat(moments) | (moments < np.datetime64("1000")))[:1]:
+        raise InputError(f"{sheet.place(row, column)} is not a date with a year, such as 2024-03-31 08:00+01:00")
+    if cells.dtype.kind != "M" and (count := len(_ZONE.findall("\n".join(lines)))):
+        if count < len(lines):
+            row = next(row for row, line in enumerate(lines) if not _ZONE.search(line))
+            raise InputError(f"{sheet.place(row, column)} has no time zone, but other rows have. Give all or none")
+        own = timezone(pd.Timestamp(lines[0]).utcoffset())
+    if zone and not own:
+        try:
+            moments = pd.DatetimeIndex(moments).tz_localize(zone, ambiguous="infer").tz_convert(None).to_numpy()
+        except Exception as error:  # its kind depends on pandas' version
+            reason = str(error).partition(". ")[0].partition(", try")[0]
+            raise InputError(f"column {sheet.headings[column]!r} does not fit the clocks in {zone}: {reason}") from None
+    return Dates(moments, zone or own)
+
+
+def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> list[str]:
+    """The cells, with the year first. A library would guess the order for each cell by itself."""
+    text = "\n".join(" ".join(cell.split()) for cell in sheet.columns[column])
+    if "UTC" in text or "GMT" in text:
+        text = re.sub(r" ?(UTC|GMT)(?=[+-])", "", text)  # or UTC+2 would be read as POSIX has it, two hours behind
+    if "W" in text:
+        text = _WEEK.sub(_monday, text)
+    if days := {match[0]: match for match in _NUMERIC.finditer(text)}:
+        first = next(iter(days.values()))
+        # Nobody puts the month first between dots, and a short year comes first only between dashes.
+        usual = {".": ORDERS[:1], "/": ORDERS[:2], "-": ORDERS[: 2 if len(first[4]) == 4 else 3]}[first[2]]
+        readings = [{day: _iso(match, each) for day, match in days.items()} for each in ([order] if order else usual)]
+        best = max(readings, key=lambda reading: sum(map(bool, reading.values())))
+        for rival in (reading for reading in readings if reading != best and all(reading.values())):
+            day = next(day for day in days if rival[day] != best[day])
+            raise InputError(
+                f"{sheet.place(text.count(chr(10), 0, text.index(day)), column)} may be {best[day]} or {rival[day]}. "
+                "Say which comes first, with --date-order dmy or mdy"
+            )
+        text = _NUMERIC.sub(lambda match: best[match[0]] or "no date", text)
+    return text.split("\n")
+
+
+def _iso(match: re.Match[str], order: str) -> str:
+    parts = dict(zip(order, map(int, match.group(1, 3, 4))))
+    year = parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 69 else 1900)
+    with suppress(ValueError):
+        return date(year, parts["m"], parts["d"]).isoformat()
+    return ""
+
+
+def _monday(week: re.Match[str]) -> str:
+    with suppress(ValueError):
+        return date.fromisocalendar(int(week[1]), int(week[2]), 1).isoformat()
+    return week[0]
+
+
+def single_date(key: str, value: str | date | datetime, order: str | None, zone: tzinfo | None) -> Dates:
+    """That of a setting."""
+    cells: Sequence[str] = [str(value)]
+    try:
+        return read_dates(Sheet([key], [np.array(cells, object)], np.ones(1, np.int64)), 0, order, zone)
+    except InputError as error:
+        raise InputError(f"{key} = {str(error).partition(': ')[2]}") from None

@@ -1,0 +1,72 @@
+"""One clock for all of a system's tables and settings: its unit, and the date of its time 0."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import InputError, at
+from ..core.units import SECOND, Unit
+from .dates import Calendar, Dates, named_zone, single_date
+from .system import TIMES, System, is_dated
+from .table import Table
+from .units import duration_unit, scaled, time_unit
+
+
+class Timeline:
+    def __init__(self, system: System, tables: Sequence[Table]) -> None:
+        self.named_by: Table | None = None
+        """The table whose time column gives the unit, if the system does not."""
+        self.unit: Unit | None = time_unit(system.time_unit) if system.time_unit else None
+        for table in (table for table in tables if table.has_own_unit and not self.unit):
+            self.named_by, self.unit = table, self._unit_of(table)
+        for table in (table for table in tables if (table.dates or table.time_unit) and not self.unit):
+            raise InputError(
+                f"{table.name}: {table.sheet.place(0, table.time_column)} is a date or a time of day. "
+                "Say what a time of 1 means, as in --time-unit day"
+            )
+        dates = [table.dates for table in tables if table.dates]
+        zone = named_zone(system.time_zone) or next((each.zone for each in dates if each.zone), None)
+        given = {
+            key: single_date(key, value, system.date_order, zone)
+            for key in TIMES
+            if is_dated(value := getattr(system, key))
+        }
+        self.calendar = self._calendar(dates, given)
+        for key in (key for key in ("time_zone", "date_order") if getattr(system, key) and not self.calendar):
+            raise InputError(f"{key} has no effect, since there are no dates. Remove it")
+        times = {key: float(self.calendar.times(each.moments)[0]) for key, each in given.items() if self.calendar}
+        self.system = replace(system, time_unit=self.unit and self.unit.name, **times)  # type: ignore[arg-type]
+        """The same with the unit named, and with numbers for all times."""
+
+    def _calendar(self, dates: list[Dates], given: dict[str, Dates]) -> Calendar | None:
+        first = [given["start_time"]] if "start_time" in given else dates
+        if given and not (first and self.unit):
+            key = next(iter(given))
+            remedy = "Say what a time of 1 means, as in --time-unit day" if first else "Give start_time as a date too"
+            raise InputError(f"{key} is a date. {remedy}")
+        if not (first and self.unit):
+            return None
+        if len({each.zone is None for each in (*dates, *given.values())}) > 1:
+            raise InputError("some dates have a time zone and some have none. Say where those are, with --time-zone")
+        return Calendar(min(each.moments.min() for each in first), self.unit.to_base.factor, first[0].zone)
+
+    def _unit_of(self, table: Table) -> Unit:
+        with at(f"{table.name}: column {table.heading(table.time_column)!r}"):
+            if not (unit := duration_unit(table.time_unit)):
+                raise InputError(
+                    f"{table.time_unit} is not a unit of time such as s, min, h, day or week. "
+                    f"Give one, as in --column '{table.heading(table.time_column)}=time [h]'"
+                )
+        return unit
+
+    def times(self, table: Table) -> NDArray[np.float64]:
+        """Those of a table's rows."""
+        if table.dates:
+            if not self.calendar or (table.dates.zone is None) != (self.calendar.zone is None):
+                raise InputError(f"{table.name}: its dates do not fit the run's. Give start_time and time_zone")
+            return self.calendar.times(table.dates.moments)
+        if not table.time_unit:
+            return table.times
+        return scaled(table.times, self._unit_of(table).to(self.unit or SECOND))
