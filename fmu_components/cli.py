@@ -27,8 +27,12 @@ def _assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def _add_assignments(parser: argparse.ArgumentParser, flag: str, metavar: str, help: str, dest: str | None = None) -> None:
-    parser.add_argument(flag, type=_assignment, action="append", default=[], metavar=f"{metavar} ...", help=help, dest=dest)
+def _add_assignments(
+    parser: argparse.ArgumentParser, flag: str, metavar: str, help: str, dest: str | None = None
+) -> None:
+    parser.add_argument(
+        flag, type=_assignment, action="append", default=[], metavar=f"{metavar} ...", help=help, dest=dest
+    )
 
 
 def _time(text: str) -> float | str:
@@ -52,7 +56,9 @@ def _with_repeated_flags(arguments: Sequence[str]) -> list[str]:
 def _add_system_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", help=_TARGET)
     _add_assignments(parser, "--set", "NAME=VALUE", "a parameter, as component.variable in a system")
-    parser.add_argument("--input", type=Path, metavar="TABLE", help="CSV, .xlsx or a Modelica table, with times and inputs")
+    parser.add_argument(
+        "--input", type=Path, metavar="TABLE", help="CSV, .xlsx or a Modelica table, with times and inputs"
+    )
     _add_assignments(parser, "--column", "HEADING=NAME", "what a column drives; the others are left alone", "columns")
     _add_assignments(parser, "--where", "HEADING=VALUE", "read only these rows, such as one article's")
     parser.add_argument("--sheet", metavar="NAME", help="the table to read, in a file with several")
@@ -70,7 +76,11 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
         "--no-conserve", dest="conserve", action="store_false", default=None, help="couple rates plainly"
     )
     parser.add_argument(
-        "--record", nargs="+", action="extend", metavar="NAME", help="the results, with * and ? as wildcards; by default all outputs"
+        "--record",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="the results, with * and ? as wildcards; by default all outputs",
     )
 
 

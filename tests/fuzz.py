@@ -69,7 +69,15 @@ def records(text):
 
 TARGETS = {
     "expression": (expression, ["a * entity.size + uniform(1, b) if time > 2 ^ 3 else max(-1, round(x), 1e9 // 3)"]),
-    "table": (table, ["Date,u\n31/01/24 8:00+01:00,1\n", "#1\ndouble u(1,2)\n0 1\n", "A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n", 'time,u\n0,"1"\n1e3,true\n']),
+    "table": (
+        table,
+        [
+            "Date,u\n31/01/24 8:00+01:00,1\n",
+            "#1\ndouble u(1,2)\n0 1\n",
+            "A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n",
+            'time,u\n0,"1"\n1e3,true\n',
+        ],
+    ),
     **{f"state-{version}": (partial(saved_state, version), [sample_state(version)]) for version in (1, 2)},
     "system": (
         lambda text: parse_system(text, Path()),

@@ -37,7 +37,12 @@ def run_system(options: Namespace) -> None:
 
         failure = None
         try:
-            run(plan, observers, [report.between_steps] if report else [], options.entity_log and outputs[options.entity_log])
+            run(
+                plan,
+                observers,
+                [report.between_steps] if report else [],
+                options.entity_log and outputs[options.entity_log],
+            )
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.kept:

@@ -128,7 +128,9 @@ class Columns:
     def _without_unit(self, name: str, port: Port) -> tuple[str, Linear]:
         """A block takes any unit, but it counts time in the run's. A signal that only passes through keeps its own."""
         model = self.members.models[port.component]
-        is_flow = model.is_block and (port.variable in _FLOWS or (model.name, port.variable) == ("EntitySource", "rate"))
+        is_flow = model.is_block and (
+            port.variable in _FLOWS or (model.name, port.variable) == ("EntitySource", "rate")
+        )
         if is_flow and not in_time_unit(name, SECOND, as_rate=True):
             raise InputError(f"{port} is an amount per time, and {name} is not")
         is_read = any(source.component == port.component for source in self.connections.sources.values())

@@ -26,4 +26,6 @@ def files_read(system: System, *others: Any) -> Iterator[str | Path]:
         with suppress(InputError, TypeError):  # some slaves can run, but have no file or cannot go into an FMU
             yield inspect.getfile(slave)
             yield from (Path(resources_of(slave), name) for name in bundle_for(slave).files)
-    yield from (file for module in list(sys.modules.values()) if (file := getattr(module, "__dict__", {}).get("__file__")))
+    yield from (
+        file for module in list(sys.modules.values()) if (file := getattr(module, "__dict__", {}).get("__file__"))
+    )

@@ -24,7 +24,7 @@ Point = NDArray[np.float64]
 """For each parameter, where it lies in its range, from 0 to 1."""
 
 _SCOUTS = 64
-"""For each parameter, how many runs look over the whole range. A delay has a false minimum at each period of its input."""
+"""For each parameter, how many runs look over its range. A delay has a false minimum at each period of its input."""
 _STARTS = 3
 _WORST = 1e9
 _UNSETTLED = "Held inputs show a delay only to the nearest row: try --interpolate, or find fewer parameters"
@@ -72,7 +72,9 @@ def fit(
     data = Measurements(system, measured, compare or {}, middle)
     with Plan(data.system.overridden(middle), measured=data.table) as plan:
         for name in (name for name in ranges if plan.variable(plan.port(name)).type != "Real"):
-            raise InputError(f"{name} is not a Real, and only those can be fitted. Try its values with --set or a sweep")
+            raise InputError(
+                f"{name} is not a Real, and only those can be fitted. Try its values with --set or a sweep"
+            )
     search = _Search(data, ranges, on_progress)
     with _quietly():
         point = search.best()

@@ -53,7 +53,7 @@ def parse_sheet(text: str, time: str = "", part: str | None = None) -> Sheet:
     _refuse_part(part)
     data = text.encode()
     try:
-        found = [(header, mark) for mark in _DELIMITERS if (header := _header(_rows(data, mark), time))]
+        found = [(best, mark) for mark in _DELIMITERS if (best := _header(_rows(data, mark), time))]
         if not found:
             raise _no_header(time)
         # A title may have the word "time" in it too, but rarely has as many cells as the rows below it.
@@ -97,7 +97,9 @@ def _header(rows: Iterable[Row], time: str) -> tuple[int, int, list[str]] | None
         if sum(map(bool, names)) < 2 or any(map(is_date, names)):
             continue
         below = [cells for _, cells in top[index + 1 : index + 3]]
-        times = [i for i, name in enumerate(names) if any(is_named(name, each) for each in ([time] if time else TIME_NAMES))]
+        times = [
+            i for i, name in enumerate(names) if any(is_named(name, each) for each in ([time] if time else TIME_NAMES))
+        ]
         dates = [i for cells in below[:1] for i, cell in enumerate(cells[: len(names)]) if is_date(cell)]
         if not times and (time or not dates or any(map(is_number, names))):
             continue

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError, at
+from ..core.errors import InputError, SimulationError, at
 from .columns import Columns
 from .plan import Plan
 from .results import Rows
@@ -25,7 +25,9 @@ class Measurements:
             raise InputError("there is nothing to fit to. Give a table of measurements, with --measured")
         is_shared = source is None
         time = {heading: meant for heading, meant in system.columns.items() if meant.partition(" ")[0] == "time"}
-        self.table = table = table_for(system, system.input if is_shared else source, {**(time if is_shared else {}), **compare})
+        self.table = table = table_for(
+            system, system.input if is_shared else source, {**(time if is_shared else {}), **compare}
+        )
         if system.input is not None:
             inputs = table_for(system, system.input, system.columns)
             # The measurements may stand beside the inputs.
@@ -35,7 +37,9 @@ class Measurements:
             system = replace(system, input=inputs)
         with Plan(replace(system.overridden(trial), record=[]), measured=table) as plan:
             columns = Columns(table, plan.connections, system, plan.timeline.unit)
-            used = columns.used(lambda port: plan.variable(port).causality == "output", is_strict=table.is_strict and not is_shared)
+            used = columns.used(
+                lambda port: plan.variable(port).causality == "output", is_strict=table.is_strict and not is_shared
+            )
             self.names: list[str] = []
             values = []
             for column in used:
@@ -52,7 +56,7 @@ class Measurements:
         self.times: NDArray[np.float64] = times[counted]
         self.values: Rows = np.array(values).T[counted]
         """A row for each time, and a column for each name. A gap is NaN."""
-        for column in np.flatnonzero(np.isnan(self.values).all(axis=0)):
+        for column in np.flatnonzero(np.isnan(self.values).all(axis=0)).tolist():
             raise InputError(f"{table.name} has no value of {self.names[column]} from time {first:g} to {last:g}")
         self.system = replace(system, stop_time=float(last), record=self.names, output_interval=None)
 
@@ -63,4 +67,6 @@ class Measurements:
         with Plan(self.system.overridden(values), measured=self.table) as plan:
             plan.output_times = times.tolist()
             run(plan, [chunks.append])
-        return np.concatenate(chunks)[rows_of, 1:]
+        if len(rows := np.concatenate(chunks)) < len(times):
+            raise SimulationError(f"the run has stopped at time {rows[-1, 0]:g}, before the last measurement")
+        return rows[rows_of, 1:]

@@ -25,7 +25,9 @@ def is_number(cell: str) -> bool:
 
 def has_numbers(sheet: Sheet, column: int) -> bool:
     cells = sheet.columns[column]
-    return cells.dtype.kind == "f" or (cells.dtype == object and (is_number(cells[0]) or any(map(is_number, set(cells)))))
+    return cells.dtype.kind == "f" or (
+        cells.dtype == object and (is_number(cells[0]) or any(map(is_number, set(cells))))
+    )
 
 
 def numbers(sheet: Sheet, column: int) -> NDArray[np.float64]:

@@ -87,7 +87,9 @@ class Output:
 class Outputs:
     """Checks all paths at once, before any work. Run within its `with` block."""
 
-    def __init__(self, paths: Iterable[str | Path | None], read: Iterable[str | Path], others: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, paths: Iterable[str | Path | None], read: Iterable[str | Path], others: Iterable[Path] = ()
+    ) -> None:
         """`others` are written by someone else."""
         self.outputs = [Output(Path(path)) for path in paths if path]
         self.is_complete = True
@@ -126,7 +128,8 @@ def check_paths(written: Iterable[Path], read: Iterable[str | Path]) -> None:
         try:
             with writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                (path.open("ab") if path.exists() else TemporaryFile(dir=path.parent)).close()
+                with path.open("ab") if path.exists() else TemporaryFile(dir=path.parent):
+                    pass
         except (PermissionError, FileExistsError, FileNotFoundError, NotADirectoryError) as error:
             raise InputError(f"{error.strerror}. Choose another name") from None
 

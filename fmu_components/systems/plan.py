@@ -139,7 +139,11 @@ class Plan:
 
     def _read_tables(self, system: System, measured: Table | None) -> Table | None:
         """Settle the unit of time and the dates, which the components are made with."""
-        for key in (key for key in ("columns", "where", "sheet") if getattr(system, key) and system.input is None and not measured):
+        for key in (
+            key
+            for key in ("columns", "where", "sheet")
+            if getattr(system, key) and system.input is None and not measured
+        ):
             raise InputError(f"{key} has no effect, since there is no input table. Give one, or remove it")
         table = None if system.input is None else table_for(system, system.input, system.columns)
         logs = {
@@ -174,7 +178,7 @@ class Plan:
         """What sets each port from the start on. Before a table's first row, a port has its own value."""
         fed = self.fed if self.table and self.table.times[0] <= self.start_time else ()
         connected = {port: f"the connection from {source}" for port, source in self.sources.items()}
-        return {**connected, **{port: f"the table {self._table_name}" for port in fed}}
+        return {**connected, **dict.fromkeys(fed, f"the table {self._table_name}")}
 
     def _refuse_missing_values(self) -> None:
         driven = set(self.driven)
@@ -219,7 +223,9 @@ class Plan:
             """The columns' headings."""
             return
         with at("record"):
-            self.names = list(dict.fromkeys(each for name in self.system.record for each in self._matching(name.strip())))
+            self.names = list(
+                dict.fromkeys(each for name in self.system.record for each in self._matching(name.strip()))
+            )
             self.columns = list(map(self._shown, self.names))
             for port in self.columns:
                 if self.variable(port).type == "String":

@@ -89,7 +89,9 @@ class System:
             _require(_is_number(value), f"initial: {name} = {value!r}", "use a finite number")
         for key in ("time_unit", "sheet", "date_order", "time_zone"):
             _require(isinstance(getattr(self, key), str | None), f"{key} = {getattr(self, key)!r}", "use a text")
-        _require(self.date_order in (None, "dmy", "mdy", "ymd"), f"date_order = {self.date_order!r}", "use dmy, mdy or ymd")
+        _require(
+            self.date_order in (None, "dmy", "mdy", "ymd"), f"date_order = {self.date_order!r}", "use dmy, mdy or ymd"
+        )
         for key in ("pools", "ports", "parameters", "columns", "where"):
             _require(isinstance(getattr(self, key), dict), key, "use a table of names")
         self.pools = {name: _POOL._replace(name=f"pools.{name}").accept(size) for name, size in self.pools.items()}  # type: ignore[misc]
@@ -114,7 +116,9 @@ class System:
     def _users(self, shared: object) -> list[str]:
         return [
             qualified(component, key)
-            for component, spec in (self.components.items() if isinstance(shared, str) and shared in self.parameters else ())
+            for component, spec in (
+                self.components.items() if isinstance(shared, str) and shared in self.parameters else ()
+            )
             for key, value in spec["parameters"].items()
             if isinstance(value, str) and value == shared
         ]

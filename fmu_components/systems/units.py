@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.errors import InputError
 from ..core.model import Model
@@ -10,6 +10,8 @@ from ..core.units import BASES, SECOND, Linear, Unit
 
 _DIMENSIONS = ("[mass]", "[length]", "[time]", "[current]", "[temperature]", "[substance]", "[luminosity]")
 _MAX_LENGTH = 60
+
+Numbers = TypeVar("Numbers", bound=Any)
 
 
 @cache
@@ -60,11 +62,12 @@ def in_time_unit(name: str, time: Unit, *, as_rate: bool = False) -> tuple[str, 
     return (time.name, own.to(time)) if own.powers == SECOND.powers else None
 
 
-def scaled(values: Any, conversion: Linear) -> Any:
+def scaled(values: Numbers, conversion: Linear) -> Numbers:
     """Numbers in another unit. 90 min are exactly 1.5 h by a division, but not by a product."""
     divisor = round(1 / conversion.factor)
     is_whole = abs(divisor * conversion.factor - 1) < 1e-14
-    return (values / divisor if is_whole else values * conversion.factor) + conversion.offset
+    result: Numbers = (values / divisor if is_whole else values * conversion.factor) + conversion.offset
+    return result
 
 
 def unit_of(model: Model, variable: str, time: Unit) -> Unit | None:

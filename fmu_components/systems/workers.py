@@ -27,7 +27,10 @@ def execute(jobs: Mapping[int, Job], executor: Executor) -> Outcomes:
                 futures[executor.submit(work, job)] = number
         for future in as_completed(futures):
             error = future.exception()
-            yield futures[future], _DIED if isinstance(error, BrokenExecutor) else repr(error) if error else future.result()
+            yield (
+                futures[future],
+                _DIED if isinstance(error, BrokenExecutor) else repr(error) if error else future.result(),
+            )
     finally:
         for future in () if isinstance(executor, _Pool) else futures:
             future.cancel()
