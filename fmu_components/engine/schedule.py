@@ -1,5 +1,6 @@
 """Where steps end: on the regular grid, on the input table's rows, and where components ask."""
 
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import inf
 
@@ -39,6 +40,18 @@ class Grid:
         self.last, self.next = self.next, self.count * self.numerator / self.denominator
 
 
+class Listed:
+    """Given times, in place of a `Grid`."""
+
+    def __init__(self, times: Iterable[float]) -> None:
+        self.times = iter(times)
+        self.move_on()
+
+    def move_on(self) -> None:
+        """Pass the next point."""
+        self.next = next(self.times, inf)
+
+
 class Schedule:
     """Its times count from the start of the run, so that a large start time costs no digits."""
 
@@ -49,16 +62,18 @@ class Schedule:
         stop_time: float,
         step_size: float,
         output_interval: float | None,
+        output_times: Sequence[float] = (),
     ) -> None:
         network = couplings.network
         self.start, self.feed = network.clock.start, network.feed
         self.step_size = step_size
         self.end_at(stop_time - self.start)
         self.tiny = _TINY * min(step_size, 1.0)
-        self.steps, self.outputs = Grid(step_size), Grid(output_interval)
+        self.steps = Grid(step_size)
+        self.outputs = Listed(time - self.start for time in output_times) if output_times else Grid(output_interval)
         self.regular, self.regular_steps = 0.0, 0
         """The next end of a step that no component has asked for, and how many such steps have begun."""
-        self.has_output_interval = bool(output_interval)
+        self.has_output_interval = bool(output_interval or output_times)
         self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
         self.events = Events(couplings, calendar, self.slack, 0.0 if output_interval else self.length)
         self.has_jumps, self.has_events = bool(self.jumps.allowances), self.events.may_come

@@ -41,6 +41,8 @@ class Setup(NamedTuple):
     conserve: bool = True
     outside: Sequence[Port] = ()
     """The inputs that the caller sets between steps."""
+    output_times: Sequence[float] = ()
+    """Rows for these, in their order, in place of those at an interval."""
 
 
 class Simulation:
@@ -69,7 +71,9 @@ class Simulation:
         """The run, before its first step."""
         setup, couplings, stations = self.setup, self.couplings, self.network.stations
         calendar = CalendarRunner(couplings, stations) if stations else None
-        schedule = Schedule(couplings, calendar, setup.stop_time, self.step_size, setup.output_interval)
+        schedule = Schedule(
+            couplings, calendar, setup.stop_time, self.step_size, setup.output_interval, setup.output_times
+        )
         return Run(couplings, calendar, schedule, MASTERS[setup.master](couplings, self.step_size, setup.tolerance))
 
     def run(self, columns: Sequence[Port], observer: Observer, watchers: Sequence[Watcher] = ()) -> None:

@@ -49,7 +49,10 @@ class Journal:
         if not self.path:
             return
         header = [*case, *results, _KEY]
-        rows: list[list[Any]] = [*([header] if header != self.header else []), [*case.values(), *results.values(), job.key()]]
+        rows: list[list[Any]] = [
+            *([header] if header != self.header else []),
+            [*case.values(), *results.values(), job.key()],
+        ]
         with writing(self.path), self.path.open("ab") as file:
             file.write(self.start + csv_lines(map(as_cell, row) for row in rows))
         self.header, self.start = header, b""
