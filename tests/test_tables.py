@@ -1,8 +1,14 @@
 import re
+from datetime import datetime
 
+import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
+from pytest import approx
+from support import command
 
-from fmu_components import InputError, simulate
+from fmu_components import InputError, System, delayed, simulate
 
 
 def inflow(text, tmp_path, **settings):
@@ -27,6 +33,13 @@ def inflow(text, tmp_path, **settings):
         "time   inflow\n0   1.5\n2   1200\n",
         "Orders, by week\n\ntime,inflow,,\n0,1.5,,\n2,1200,,\n",
         "sep=;\n;inflow [kg/d];Time (days)\n;1,5;0\n;1200;2\n",
+        "time,inflow\r0,1.5\r2,1200\r",
+        "time,inflow\n0,1.5\n2,1200\n".encode("utf-16"),
+        "Läger Süd – €\ntime (d);inflow [Stück/d]\n0;1,5\n2;1\xa0200\n".encode("cp1252"),
+        "time,inflow\nh,kg/h\n0,1.5\n2,1200\n",
+        "Export time: 2024-03-01 08:00\ntime,inflow\n0,1.5\n2,1200\n",
+        ",time,inflow\n0,0,1.5\n1,2,1200\n",
+        "#1\n# orders\ndouble inflow(2,2) # comment\n  0 1.5\n  2, 1200\n",
         "time,inflow\n0,7\n0,1.5\n2,1.5\n2,1200\n",
     ],
 )
@@ -43,8 +56,11 @@ def test_every_spelling_gives_the_same_result(text, tmp_path):
         ("time,inflow\n0,1\n\n2,\n", "row 4, column 'inflow': '' is empty"),
         ("time,inflow\n0,1\nTotal,9\n", "row 3, column 'time': 'Total' is not a number"),
         ("time,inflow\n0,1\n1,nan\n", "row 3, column 'inflow': nan is not a finite"),
-        ("time,inflow,delayTime\n0,1,long\n", "column 'delayTime': row 2: 'long' is not a number"),
-        ("time,inflow\n2024-01-02,1\n", "row 2, column 'time': '2024-01-02' looks like a date"),
+        ("time,inflow,delayTime\n0,1,long\n", "row 2, column 'delayTime': 'long' is not a number"),
+        (
+            "time,inflow\n2024-01-02,1\n",
+            "row 2, column 'time': '2024-01-02' is a date or a time of day. Say what a time of 1 means",
+        ),
         ("time,inflow\n2,1\n1,1\n", "row 3, column 'time': 1 comes after 2"),
         ("time,inflow,note\n0,1,2\n", "column 'note': unknown variable"),
         ("time,inflw\n0,1\n", "Did you mean 'inflow'?"),
@@ -53,7 +69,15 @@ def test_every_spelling_gives_the_same_result(text, tmp_path):
         ("time,u\n0,1\n", "u is switched off"),
         ("week,inflow\n0,1\n", "needs a column named time"),
         ("time,inflow\n", "no rows below the header"),
-        ("time,inflow\n0,1".encode("utf-16"), "is not UTF-8"),
+        (b"time,inflow\n0,\x81\x8d", "is not text in UTF-8, UTF-16 or Windows-1252"),
+        ("time [kg],inflow\n0,1\n", "kg is not a unit of time"),
+        ("time [h],inflow [kg]\n0,1\n", "inflow is an amount per time, and kg is not"),
+        ("time [h],delayTime [m]\n0,1\n", "m cannot be converted to h"),
+        ("time,inflow [kg/h]\n0,1\n", "it is in kg/h, but the time has no unit"),
+        ("time,sku,inflow\n0,A,5\n0,B,7\n1,A,5\n1,B,7\n", "differ in 'sku', so there is a series for each of A, B"),
+        ("time,sku,inflow\n0,17,5\n1,17,5\n0,18,7\n1,18,7\n", "Choose one, as in --where 'sku=17'"),
+        ("#1\ndouble inflow(2,2)\n0 1\n2\n", "inflow(2,2) has 3 numbers, and not 4"),
+        ("#1\ndouble a(1,2)\n0 1\ndouble b(1,2)\n0 1\n", "it has the tables a, b. Choose one"),
     ],
 )
 def test_anything_unclear_is_named(text, message, tmp_path):
@@ -86,3 +110,117 @@ def test_integer_columns_are_checked(tmp_path):
     (tmp_path / "in.csv").write_text("time,arrivals\n0,1\n1,1.5\n")
     with pytest.raises(InputError, match=r"row 3: 1\.5 is not a valid Integer"):
         simulate("EntityService", input=tmp_path / "in.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        ("time [h],inflow [kg/min]\n0,1\n2,2\n", {}, [60, 60, 120]),
+        ("Time (Hours),inflow (pallets per day)\n0,24\n2,48\n", {}, [1, 1, 2]),
+        ("time,inflow\n[min],[m3/s]\n0,1\n120,2\n", {"time_unit": "h"}, [3600, 3600, 7200]),
+        ("time,inflow [1/week]\n0,7\n2,14\n", {"time_unit": "day"}, [1, 1, 2]),
+        ("time,Qty (pcs)\n0,7\n2,14\n", {"time_unit": "day", "columns": {"Qty": "inflow [pcs/week]"}}, [1, 1, 2]),
+        ("time,inflow\n0:00:00,1\n0:02:00,2\n", {"time_unit": "min"}, [1, 1, 2]),
+    ],
+)
+def test_rates_and_times_get_the_unit_of_time(text, settings, expected, tmp_path):
+    assert inflow(text, tmp_path, **settings) == expected
+
+
+def test_hours_and_kilometres_per_hour():
+    table = {"time [h]": [0, 1, 3], "u [degC]": [70, 90, 90], "velocity [km/h]": [3.6] * 3}
+    result = simulate("PlugFlow", {"length": 1200, "init": "SteadyState"}, input=table, step_size=0.25)
+    assert result["time"][result["y"] == 90][0] == approx(4 / 3) and set(result["y"]) == {70, 90}
+
+
+def test_a_duration_is_converted_and_a_signal_is_not():
+    table = {"time [h]": [0, 1, 4], "u [km/min]": [0, 5, 5], "delayTime [min]": [90] * 3}
+    result = simulate("DelayFixed", input=table, step_size=1)
+    assert result[["time", "y"]][result["y"] > 0][0].tolist() == (2.5, 5)
+
+
+def test_another_tools_fmu_needs_to_be_told_the_unit_of_time(tmp_path):
+    (tmp_path / "gain.py").write_text(
+        "from pythonfmu import Fmi2Causality as C, Fmi2Slave, Real\n"
+        "class Gain(Fmi2Slave):\n"
+        "    def __init__(self, **kwargs):\n"
+        "        super().__init__(**kwargs)\n"
+        "        self.u = 0.0\n"
+        "        self.register_variable(Real('u', causality=C.input))\n"
+        "    def do_step(self, time, step): return True\n"
+    )
+    assert command("build", "gain.py", folder=tmp_path).returncode == 0
+    table = {"time [min]": [0, 2], "u": [1, 2]}
+    with pytest.raises(InputError, match="may count in that or in seconds"):
+        simulate(tmp_path / "Gain.fmu", input=table)
+    assert simulate(tmp_path / "Gain.fmu", input=table, time_unit="s", step_size=60)["time"].tolist() == [0, 60, 120]
+
+
+ERP = "Week;SKU;Plant;Qty;load;Price;delayTime\n0;A;N;5;x;;1\n0;B;N;7;;n/a;2\n2;A;N;6;x;3;1\n2;B;N;8;;;2\n"
+
+
+def test_columns_are_mapped_and_rows_picked(tmp_path, caplog):
+    columns = {"Week": "time", "qty": "inflow"}
+    assert inflow(ERP, tmp_path, columns=columns, where={"SKU": "B"}) == [7, 7, 8] and not caplog.text
+    assert simulate("PureDelay", input=tmp_path / "in.csv", columns=columns, where={"SKU": "B"})["delayTime"][0] == 2
+    for settings, message in [
+        ({"columns": columns}, "rows of one time differ in 'SKU'"),
+        ({"columns": columns, "where": {"SKU": "C"}}, "no row has SKU = 'C'. There are A, B"),
+        ({"columns": {"Week": "time", "Qtty": "inflow"}}, "Did you mean 'Qty'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            inflow(ERP, tmp_path, **settings)
+
+
+def test_a_column_drives_all_inputs_behind_a_port_or_a_shared_parameter():
+    delay = {"block": "PureDelay", "parameters": {"delayTime": "lead"}}
+    system = System({"a": delay, "b": delay}, ports={"orders": ["a.inflow", "b.inflow"]}, parameters={"lead": 9})
+    last = simulate(system, input={"time": [0, 5], "orders": [3, 3], "lead": [2, 2]})[-1]
+    assert [last["a.load"], last["b.load"]] == approx([6, 6])
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Orders")
+    for row in (["Orders, 2024"], [], [None, "Day", "Qty"], [None, None, "pcs/day"]):
+        sheet.append(row)
+    for day, amount in ((datetime(2024, 2, 28), 1.234), (datetime(2024, 3, 1, 12), 0)):
+        sheet.append([None, day, amount])
+    book.save(tmp_path / "in.xlsx")
+    settings = {"input": tmp_path / "in.xlsx", "time_unit": "day", "columns": {"Qty": "inflow"}}
+    assert simulate("PureDelay", **settings)["cumulativeInflow"][-1] == approx(2.5 * 1.234)
+    book.copy_worksheet(sheet)["C5"] = 2
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(InputError, match="it has the tables Orders, Orders Copy"):
+        simulate("PureDelay", **settings)
+    assert simulate("PureDelay", sheet="Orders Copy", **settings)["cumulativeInflow"][-1] == approx(5)
+    (tmp_path / "in.xlsx").write_text("time,inflow\n0,1\n")
+    with pytest.raises(InputError, match="not a readable workbook"):
+        simulate("PureDelay", **settings)
+
+
+def test_a_modelica_file_with_several_tables(tmp_path):
+    text = "#1\ndouble a(1,2)\n0 1\nfloat b(2,3)\n0 9 4; 2 9 5\n"
+    assert inflow(text, tmp_path, sheet="b", columns={"3": "inflow"}) == [4, 4, 5]
+
+
+def test_data_frames():
+    days = pd.date_range("2024-03-30", periods=3, tz="Europe/Berlin")  # the second has 23 hours
+    frame = pd.DataFrame({"Qty": [1, 2, 0], "Note": list("abc")}, index=days)
+    result = simulate("PureDelay", input=frame, columns={"Qty": "inflow"}, time_unit="h")
+    assert result["cumulativeInflow"][-1] == approx(24 + 2 * 23) and result["date"][-1] == np.datetime64(
+        "2024-03-31T22"
+    )
+    plain = pd.DataFrame({"time": [0, 2], "inflow": [1.0, None]})
+    with pytest.raises(InputError, match="row 2, column 'inflow': nan is not a finite"):
+        simulate("PureDelay", input=plain)
+
+
+def test_a_series_comes_back_delayed():
+    series = pd.Series([10.0, 20, 0, 0, 0], pd.date_range("2024-02-27", periods=5), name="orders")
+    pd.testing.assert_series_equal(delayed(series, "2 days"), series.shift(2, fill_value=0))
+    assert delayed(series, 1.25, "PureDelay", time_unit="day").tolist() == approx([0, 7.5, 17.5, 5, 0])
+    assert delayed(series[::-1], "1D").tolist() == [0, 0, 20, 10, 0]
+    assert delayed(pd.Series([1.0, 2, 3]), 1, values={"init": "SteadyState"}).tolist() == [1, 1, 2]
+    assert delayed(pd.Series([4.0, 4], [0, 2]), 2, "SmoothN", {"n": 1}).tolist() == approx([0, 4 - 4 / np.e])

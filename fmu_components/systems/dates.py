@@ -148,7 +148,8 @@ def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> list[str]:
                 "Say which comes first, with --date-order dmy or mdy"
             )
         text = _NUMERIC.sub(lambda match: best[match[0]] or "no date", text)
-    return text.split("\n")
+    # pandas would take "today", and give a bare time of day today's date.
+    return [line if line[4:5] == "-" or (is_date(line) and ":" not in line[:3]) else "" for line in text.split("\n")]
 
 
 def _iso(match: re.Match[str], order: str) -> str:

@@ -81,10 +81,10 @@ def fit(
         errors = search.errors(point)
     values = search.values(point)
     for name, share, error in zip(ranges, point, errors):
-        if error > ranges[name][1] - ranges[name][0]:
-            log.warning("the measurements do not settle %s, since values near it fit as well. %s", name, _UNSETTLED)
-        elif not _NUDGE < share < 1 - _NUDGE:
+        if error < inf and not _NUDGE < share < 1 - _NUDGE:
             log.warning("%s lies at an end of its range, so a better value may lie beyond", name)
+        elif error > ranges[name][1] - ranges[name][0]:
+            log.warning("the measurements do not settle %s, since values near it fit as well. %s", name, _UNSETTLED)
     fitted = data.simulated(values)
     residuals = data.values - fitted
     columns = {"time": data.times, **({"date": data.calendar.moments(data.times)} if data.calendar else {})}

@@ -96,10 +96,10 @@ def work(job: Job) -> Outcome:
                 spec["parameters"][LOG] = Path(folder, log)
         if isinstance(system.input, str):
             system.input = Path(folder, system.input)
-        if set(job.statistics) != {"last"}:
+        if is_tallied := set(job.statistics) != {"last"}:
             system.output_interval = None  # a peak may lie between such rows
         try:
-            with Plan(system) as plan:
+            with Plan(system, is_tallied=is_tallied) as plan:
                 run(plan, [tally := Tally(list(map(plan.is_held, plan.columns)), plan.system.warm_up)])
         except (InputError, SimulationError) as error:
             return str(error)

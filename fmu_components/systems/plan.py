@@ -30,10 +30,13 @@ from .timeline import Timeline
 class Plan:
     """Use it in a `with` block: it owns the components. It serves for one run."""
 
-    def __init__(self, system: System, *, is_packed: bool = False, measured: Table | None = None) -> None:
+    def __init__(
+        self, system: System, *, is_packed: bool = False, measured: Table | None = None, is_tallied: bool = False
+    ) -> None:
         """A system that `is_packed` has its ports open to a host, and needs no stop time.
 
-        A table of `measured` values shares the run's clock.
+        A table of `measured` values shares the run's clock. Those, and a run that `is_tallied` over
+        time, count from `warm_up`, which then needs no entity block.
         """
         self.given = system
         """As the user has it. `system` has numbers for its dates and shared values, and text for its logs."""
@@ -61,14 +64,15 @@ class Plan:
             """The inputs that a host drives."""
             self.driven = [*self.sources, *self.fed, *self.outside]
             self._refuse_missing_values()
-            if any(Role.WARM_UP in model.roles for model in self.models.values()) or system.pools or system.warm_up:
+            warms_blocks = system.warm_up and not (measured or is_tallied)
+            if any(Role.WARM_UP in model.roles for model in self.models.values()) or system.pools or warms_blocks:
                 from .stations import prepare_stations  # here, so that other systems start without
 
                 prepare_stations(connections, set(self.driven))
             self._seed()
             self._choose_times(needs_stop=not is_packed, measured=measured)
             if not is_packed:  # or its host may yet switch them on
-                refuse_idle_values(system, members, self._drivers(), self.fed)
+                refuse_idle_values(system, members, self._drivers(table), self.fed)
             self._choose_columns()
             self._cleanup = cleanup.pop_all()
 
@@ -171,14 +175,14 @@ class Plan:
 
     def _feed(self, table: Table) -> Series:
         fed = dict(Columns(table, self.connections, self.given, self.timeline.unit).inputs())
-        self.fed, self._table_name = list(fed), table.name
+        self.fed = list(fed)
         return Series(self.timeline.times(table), np.array(list(fed.values())).T)
 
-    def _drivers(self) -> dict[Port, str]:
+    def _drivers(self, table: Table | None) -> dict[Port, str]:
         """What sets each port from the start on. Before a table's first row, a port has its own value."""
         fed = self.fed if self.table and self.table.times[0] <= self.start_time else ()
         connected = {port: f"the connection from {source}" for port, source in self.sources.items()}
-        return {**connected, **dict.fromkeys(fed, f"the table {self._table_name}")}
+        return {**connected, **dict.fromkeys(fed, f"the table {table and table.name}")}
 
     def _refuse_missing_values(self) -> None:
         driven = set(self.driven)

@@ -96,7 +96,7 @@ class Study:
         """By the run's number."""
         first = system.overridden((name, axes[name][0]) for name, _ in grid)
         try:
-            with Plan(first):
+            with Plan(first, is_tallied=True):
                 pass
         except NoEffect:
             raise

@@ -116,7 +116,9 @@ class Table:
             if not ((is_date_column or column in self.meant) and _are_compact_dates(times) and not sheet.unit(column)):
                 self.time_unit, self.has_own_unit = sheet.unit(column), bool(sheet.unit(column))
                 return times
-            sheet.columns[column] = texts([f"{time:.0f}" for time in times.tolist()])
+            sheet.columns[column] = texts(
+                [f"{time // 10000:.0f}-{time // 100 % 100:02.0f}-{time % 100:02.0f}" for time in times.tolist()]
+            )
         is_utc = sheet.unit(column).upper() in ("UTC", "GMT")
         moments, own = read_dates(sheet, column, order, timezone.utc if is_utc else zone)
         if moments[0] > moments[-1] and (moments[1:] <= moments[:-1]).all():  # the newest first

@@ -1,0 +1,121 @@
+import csv
+import re
+from datetime import date
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import command
+
+from fmu_components import InputError, System, simulate
+
+
+def run(first, second, tmp_path, heading="Date", **settings):
+    (tmp_path / "in.csv").write_text(f"{heading};inflow\n{first};1\n{second};1\n")
+    return simulate("PureDelay", input=tmp_path / "in.csv", **{"time_unit": "h", "output_interval": 24, **settings})
+
+
+def rows(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("2024-02-28", "2024-03-01"),
+        ("2024-03-01", "2024-02-28"),
+        ("2024/2/28", "2024/3/1"),
+        ("20240228", "20240301"),
+        ("28.02.2024", "1.3.2024"),
+        ("28.02.24", "01.03.24"),
+        ("28/02/2024 00:00", "01/03/2024"),
+        ("2/28/24 12:00 AM", "3/1/24 12:00:00 AM"),
+        ("28-Feb-24", "01-Mar-24"),
+        ("Feb 28, 2024", "Friday, 1 March 2024"),
+        ("2024-02-28T00:00:00.000Z", "2024-03-01T02:00:00+02:00"),
+        ("2024-02-27 19:00 -0500", "2024-03-01 02:00 UTC+2"),
+    ],
+)
+def test_spellings(first, second, tmp_path):
+    result = run(first, second, tmp_path)
+    assert result["time"].tolist() == [0, 24, 48]
+    assert result["date"].astype("datetime64[h]").astype(str).tolist() == [
+        "2024-02-28T00",
+        "2024-02-29T00",
+        "2024-03-01T00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "settings", "hours"),
+    [
+        ("01/02/2024", "01/03/2024", {"date_order": "dmy"}, 29 * 24),
+        ("01/02/2024", "01/03/2024", {"date_order": "mdy"}, 24),
+        ("24-02-28", "24-03-01", {"date_order": "ymd"}, 48),
+        ("2024-W52", "2025-W01", {"heading": "Week"}, 168),
+        ("2024-02", "2024-03", {"heading": "Month"}, 29 * 24),
+        ("28.02.2024;23:30", "29.02.2024;1:00:00", {"heading": "Date;Time"}, 1.5),
+        ("2024-03-31 01:00", "2024-03-31 04:00", {"time_zone": "Europe/Berlin"}, 2),
+        ("2024-03-01", "2024-03-02", {"start_time": "2024-02-29 12:00", "stop_time": date(2024, 3, 3)}, 60),
+    ],
+)
+def test_spans(first, second, settings, hours, tmp_path):
+    assert run(first, second, tmp_path, **settings)["time"][-1] == hours
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "settings", "message"),
+    [
+        ("01/02/2024", "01/03/2024", {}, "row 2, column 'Date': '01/02/2024' may be 2024-02-01 or 2024-01-02"),
+        ("24-02-28", "24-03-01", {}, "may be 2028-02-24 or 2024-02-28"),
+        ("13/02/2024", "02/14/2024", {}, "row 3, column 'Date': '02/14/2024' is not a date"),
+        ("2023-02-28", "2023-02-29", {}, "row 3, column 'Date': '2023-02-29' is not a date"),
+        ("2023-02-28", "Total", {}, "'Total' is not a date"),
+        ("2023-02-28", "today", {}, "'today' is not a date"),
+        ("2023-02-28", "08:00", {}, "'08:00' is not a date"),
+        ("Mar 5", "Mar 6", {}, "is not a date with a year"),
+        ("2024-01-01 00:00Z", "2024-01-02 00:00", {}, "row 3, column 'Date': '2024-01-02 00:00' has no time zone"),
+        ("2024-03-31 01:00", "2024-03-31 02:30", {"time_zone": "Europe/Berlin"}, "does not fit the clocks in"),
+        ("2024-01-01", "2024-01-02", {"time_zone": "Berlin"}, "use a name such as"),
+        ("0", "1", {"stop_time": "2024-01-01"}, "Give start_time as a date too"),
+        ("0", "1", {"stop_time": "soon"}, "stop_time = 'soon' is"),
+    ],
+)
+def test_unclear_dates_are_refused(first, second, settings, message, tmp_path):
+    with pytest.raises(InputError, match=re.escape(message)):
+        run(first, second, tmp_path, **settings)
+
+
+def test_a_spreadsheet_export_runs_as_it_is(tmp_path):
+    text = "Date;Orders [Stück/day]\r\n;\r\n28.02.2024;1.200,5\r\n29.02.2024;900\r\n01.03.2024;0\r\n08.03.2024;0\r\n"
+    (tmp_path / "in.csv").write_bytes(text.encode("cp1252"))
+    options = "--time-unit day --column Orders=inflow --set delayTime=4 -o out.csv --plot out.svg --report out.html"
+    assert command("run", "PureDelay", "--input", "in.csv", *options.split(), folder=tmp_path).returncode == 0
+    result = rows(tmp_path / "out.csv")
+    assert float(result[-1]["cumulativeOutflow"]) == approx(2100.5)
+    assert next(row["date"] for row in result if float(row["outflow"])) == "2024-03-03 00:00:00"
+    assert "2024-Mar" in (tmp_path / "out.svg").read_text()
+    assert "2024-02-28 00:00:00 to 2024-03-08 00:00:00" in (tmp_path / "out.html").read_text()
+
+
+def test_the_hour_that_comes_twice(tmp_path):
+    times = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]
+    (tmp_path / "in.csv").write_text("time,inflow\n" + "".join(f"2024-10-27 {time},1\n" for time in times))
+    arguments = ("run", "PureDelay", "--input", "in.csv", "--time-unit", "h", "--step-size", 0.5, "-o", "out.csv")
+    assert "give the --time-zone" in command(*arguments, folder=tmp_path).stderr
+    command(*arguments, "--time-zone", "Europe/Berlin", folder=tmp_path)
+    expected = [f"2024-10-27 {time}:00+0{2 if index < 3 else 1}:00" for index, time in enumerate(times)]
+    assert [row["date"] for row in rows(tmp_path / "out.csv")] == expected
+
+
+def test_an_arrival_log_and_the_entity_log_share_the_calendar(tmp_path):
+    (tmp_path / "jobs.csv").write_text("Arrived;Work [h]\n14.05.2024 08:30;0,5\n14.05.2024 08:45;0,25\n")
+    components = {
+        "jobs": {"block": "EntitySource", "parameters": {"arrivalLog": tmp_path / "jobs.csv"}},
+        "desk": {"block": "EntityService", "parameters": {"delayTime": "entity.work"}},
+    }
+    staff = {"time": np.array(["2024-05-14T08:00", "2024-05-14T10:00"], "datetime64[m]"), "desk.capacity": [1, 1]}
+    simulate(System(components, ["jobs => desk"], input=staff, time_unit="min"), entity_log=tmp_path / "log.csv")
+    served = [(row["left"], row["left.date"]) for row in rows(tmp_path / "log.csv") if row["block"] == "desk"]
+    assert served == [("60.0", "2024-05-14 09:00:00"), ("75.0", "2024-05-14 09:15:00")]

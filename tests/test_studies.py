@@ -1,0 +1,90 @@
+import csv
+import re
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from support import EXAMPLES, command
+
+from fmu_components import InputError, System, fit, simulate, sweep
+
+CHAIN = EXAMPLES / "supply_chain" / "system.toml"
+FILLING = System({"d": {"block": "PureDelay", "parameters": {"inflow": 3}}}, stop_time=10, step_size=1)
+
+
+def test_four_echelons_have_one_lead_time():
+    settings = {"record": ["to_*.load"], "stop_time": 1}
+    assert simulate(CHAIN, {"lead_time": 2.5}, **settings)[0].tolist() == (0, 25, 25, 25, 25)
+    assert simulate(CHAIN, {"to_shop.delayTime": 1, "lead_time": 3}, **settings)[0].tolist() == (0, 10, 30, 30, 30)
+    with pytest.raises(InputError, match=r"parameters\.lead has no effect"):
+        simulate(FILLING, {"lead": 2}, parameters={"lead": 1})
+
+
+def test_wildcards():
+    split = System({"d": {"block": "PureDelay", "parameters": {"nOutflows": 2}}}, stop_time=1)
+    names = simulate(split, record=["d.load", "d.splitOutflow[?]", "*.l*"]).dtype.names
+    assert names == ("time", "d.load", "d.splitOutflow[1]", "d.splitOutflow[2]")
+    with pytest.raises(InputError, match="matches no output"):
+        simulate(split, record=["*.lood"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "load", "outflow"),
+    [({}, 6.5625, 2.25), ({"warm_up": 1.5, "output_interval": 5}, 62.25 / 8.5, 22.5 / 8.5)],
+)
+def test_statistics_over_time(settings, load, outflow):
+    system = System(**{**vars(FILLING), "record": ["d.load", "d.outflow"], **settings})
+    (row,) = sweep(system, {"d.delayTime": [2.5]}, statistics=["mean", "min", "max", "last"], workers=1).runs
+    assert [row["mean(d.load)"], row["mean(d.outflow)"]] == approx([load, outflow])
+    assert [row["min(d.load)"], row["max(d.load)"], row["d.load"]] == approx([3 * settings.get("warm_up", 0), 7.5, 7.5])
+
+
+def test_a_journal_serves_only_the_same_system_and_files(tmp_path):
+    def load(rate):
+        (tmp_path / "in.csv").write_text(f"time,d.inflow\n0,{rate}\n")
+        system = System(**{**vars(FILLING), "input": tmp_path / "in.csv"})
+        return sweep(system, journal=tmp_path / "journal.csv", workers=1).runs["d.load"][0]
+
+    assert [load(1), load(2), load(1)] == approx([1, 2, 1]) and (tmp_path / "journal.csv").read_text().count("\n") == 3
+
+
+def test_a_delay_is_found_in_one_noisy_log_with_dates_and_gaps(tmp_path):
+    def supply(minutes):  # nearly periodic, so there are many false minima
+        return 70 + 8 * np.sin(np.maximum(minutes, 0) / 2) + 3 * np.sin(np.maximum(minutes, 0) / 11)
+
+    minutes = np.arange(0, 150, 0.5)
+    far = supply(minutes - 17.37) + np.random.default_rng(1).normal(0, 0.4, len(minutes))
+    stamps = np.datetime64("2024-01-31T23:00:00") + (minutes * 60).astype("timedelta64[s]")
+    lines = [f"{t},{u},{'' if i % 50 == 7 else y},4" for i, (t, u, y) in enumerate(zip(stamps, supply(minutes), far))]
+    (tmp_path / "log.csv").write_text("\n".join(["Stamp,Near [°C],Far [°C],Battery", *lines]))
+    options = "--column Near=u --compare Far=y --time-unit min --interpolate --step-size 0.5 -o fit.csv --plot fit.png"
+    values = "--set init=SteadyState interpolate=true --find delayTime=0:60"
+    done = command("fit", "DelayFixed", "--input", "log.csv", *options.split(), *values.split(), folder=tmp_path)
+    delay, error, residual = map(float, re.findall(r"\d+\.\d+", done.stdout))
+    assert delay == approx(17.37, abs=0.03) and 0.004 < error < 0.02 and residual == approx(0.4, rel=0.12)
+    with (tmp_path / "fit.csv").open() as file:
+        row = list(csv.DictReader(file))[120]
+    assert row["date"] == "2024-02-01 00:00:00" and float(row["y.fitted"]) == approx(supply(60 - 17.37), abs=0.15)
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG") and not done.stderr
+
+
+def test_two_parameters_from_uneven_measurements():
+    random = np.random.default_rng(2)
+    times = np.sort(random.uniform(0, 20, 80))
+    outflow = 12.5 * stats.gamma.cdf(times, 3, scale=6.3 / 3) + random.normal(0, 0.1, len(times))
+    system = System({"d": {"block": "DelayN", "parameters": {"n": 3}}}, step_size=5)
+    result = fit(system, {"d.delayTime": (0, 30), "d.inflow": (0, 100)}, {"time": times, "d.outflow": outflow})
+    for name, value in {"d.delayTime": 6.3, "d.inflow": 12.5}.items():
+        assert abs(result.values[name] - value) < 3 * result.errors[name] < 0.02 * value
+    assert result.rms["d.outflow"] == approx(0.1, rel=0.2)
+
+
+def test_a_fit_says_what_it_cannot_tell(caplog):
+    table = {"time": range(8), "u": [1, 5, 2, 8, 3, 9, 4, 7], "y": [0, 0, 0, 1, 5, 2, 8, 3]}
+    result = fit("DelayFixed", {"delayTime": (0, 6)}, input=table, step_size=1)
+    assert 2 < result.values["delayTime"] <= 3 and result.rms["y"] == 0 and "do not settle delayTime" in caplog.text
+    fit(FILLING, {"d.delayTime": (1, 2)}, {"time": [5, 6], "d.load": [9, 9]})
+    assert "d.delayTime lies at an end of its range" in caplog.text
+    with pytest.raises(InputError, match="no effect"):
+        fit("DelayFixed", {"u": (0, 6)}, input=table)
