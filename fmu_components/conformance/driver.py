@@ -5,11 +5,21 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from fmpy import fmi2
 
-from ..systems.fmus.description import Fmu
+from ..core.model import Model
+from ..systems.fmus.instance import Unpacked
+
+
+class Fmu(NamedTuple):
+    """An unpacked FMU, with FMPy's description of it and of each variable."""
+
+    folder: Path
+    description: Any
+    details: dict[str, Any]
+    model: Model
 
 
 @cache
@@ -20,7 +30,8 @@ def _scratch() -> TemporaryDirectory[str]:
 @cache
 def unpacked(fmu: Path) -> Fmu:
     """An FMU, unpacked once for the whole process."""
-    return Fmu(fmu, Path(_scratch().name, str(unpacked.cache_info().misses)))
+    told = Unpacked(fmu, folder := Path(_scratch().name, str(unpacked.cache_info().misses))).description
+    return Fmu(folder, told.fmi, told.details, told.model)
 
 
 class Driver:

@@ -23,6 +23,16 @@ class Slot(NamedTuple):
     high: Any
 
 
+class Pacer(Protocol):
+    """The side of a component that may not take a step as it is given."""
+
+    is_stopping: bool
+    """Whether it has asked for the run to end where the last step has."""
+
+    def lead(self, time: float, size: float) -> float:
+        """Take the coming step before all others, and return how much of it they should take."""
+
+
 class Component(Protocol):
     """A block, any other PythonFMU slave, or an FMU. Its variables go by their names.
 
@@ -51,6 +61,9 @@ class Component(Protocol):
 
     def stepper(self, clock: Clock) -> Step:
         """The function to call each time that `clock` has advanced."""
+
+    def pacer(self, clock: Clock, own_step: float | None) -> Pacer | None:
+        """That side, if it has one. From now on it takes only multiples of `own_step`."""
 
     def save(self) -> object:
         """The whole state, for as many calls of `restore` as are needed."""

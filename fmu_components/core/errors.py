@@ -16,7 +16,11 @@ class SimulationError(RuntimeError):
 
 
 class StepDeclined(Exception):
-    """A component did not take a step, and asks for the run to end. PythonFMU's slaves say so by returning False."""
+    """A component did not take a step, and the run has to end."""
+
+
+class StopRequested(StepDeclined):
+    """The same, when it is no failure. PythonFMU's slaves say so by returning False."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

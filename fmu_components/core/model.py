@@ -7,6 +7,9 @@ from .errors import InputError, unknown
 from .units import Unit
 from .variables import Role, Variable
 
+NEXT_EVENT = "(next event)"
+"""Stands for the time that an FMU tells in Event Mode, as if that were a variable."""
+
 _CONVENTIONS = {
     ("seed", "parameter", "Integer"): Role.SEED,
     **{
@@ -43,6 +46,9 @@ class Model:
         units: Mapping[str, Unit] | None = None,
         tolerance: float | None = None,
         internal_step: float | None = None,
+        arrays: Mapping[str, list[str]] | None = None,
+        aliases: Mapping[str, str] | None = None,
+        known_late: Iterable[str] = (),
     ) -> None:
         self.name = name
         self.variables = {variable.name: variable for variable in variables}
@@ -60,6 +66,10 @@ class Model:
         """The one that it suggests for its own solver."""
         self.internal_step = internal_step
         """If it has one, it gets only multiples of this step."""
+        self.arrays, self.aliases = arrays or {}, aliases or {}
+        """The elements of each array, and the variable that each other name stands for."""
+        self.known_late = frozenset(known_late)
+        """The variables that may not be read during initialization."""
         self.outputs = [name for name, variable in self.variables.items() if variable.causality == "output"]
         self.roles: dict[str, str] = {}
         """The name of the variable for each `Role`."""
@@ -71,6 +81,12 @@ class Model:
         """The variable of that name, or else an error that says why there is none."""
         if name in self.unsupported:
             raise InputError(f"{name} {self.unsupported[name]}")
+        if name in self.aliases:
+            return self.variable(self.aliases[name])
+        if name in self.arrays:
+            raise InputError(
+                f"{name} is an array. Name an element, such as {next(iter(self.arrays[name]), name + '[1]')}"
+            )
         if name not in self.variables:
             raise unknown("variable", name, self.variables)
         return self.variables[name]

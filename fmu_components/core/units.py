@@ -29,6 +29,8 @@ class Unit(NamedTuple):
     name: str
     powers: tuple[float, ...] | None = None
     to_base: Linear = Linear()
+    is_relative: bool = False
+    """Whether it measures differences, which take no offset."""
 
     def to(self, other: "Unit") -> Linear:
         """The conversion into another unit."""
@@ -42,7 +44,8 @@ class Unit(NamedTuple):
         if self.powers != other.powers:
             raise InputError(f"{self.name} cannot be converted to {other.name}, which has another dimension")
         mine, theirs = self.to_base, other.to_base
-        return Linear(mine.factor / theirs.factor, (mine.offset - theirs.offset) / theirs.factor)
+        offset = 0.0 if self.is_relative or other.is_relative else (mine.offset - theirs.offset) / theirs.factor
+        return Linear(mine.factor / theirs.factor, offset)
 
 
 def defined_unit(name: str, base_unit: Mapping[str, str] | None) -> Unit:

@@ -120,6 +120,8 @@ class Variable(NamedTuple):
     """Whether a Real may change only by jumps."""
     has_start: bool = False
     """Whether it can be set before initialization, though it is neither an input nor a parameter."""
+    limits: tuple[float, float] | None = None
+    """The range of its type, where that is neither a Real's nor an Integer's of FMI 2."""
 
     @property
     def type(self) -> str:
@@ -148,7 +150,7 @@ class Variable(NamedTuple):
             if value.strip().lower() not in numbers:
                 raise unknown("choice", value, self.choices.numbers)
             return numbers[value.strip().lower()]
-        return convert(value, self.type)
+        return convert(value, self.type, self.limits)
 
     def _checked(self, value: Value) -> Value:
         if isinstance(value, str):
@@ -174,7 +176,7 @@ ZEROS: dict[str, Value] = {"Real": 0.0, "Integer": 0, "Boolean": False, "String"
 """A value of each type."""
 
 
-def convert(value: Any, kind: str) -> Value:
+def convert(value: Any, kind: str, limits: tuple[float, float] | None = None) -> Value:
     """A value, or its text, as a Real, Integer, Boolean or String."""
     if kind == "String":
         if not isinstance(value, str | int | float):
@@ -192,7 +194,13 @@ def convert(value: Any, kind: str) -> Value:
     if not isfinite(number):
         raise InputError("use a finite number")
     if kind == "Real":
+        if limits and not limits[0] <= number <= limits[1]:
+            raise InputError(f"use a number of at most {limits[1]:g}")
         return number
-    if not number.is_integer() or not -MAX_INTEGER - 1 <= number <= MAX_INTEGER:
-        raise InputError(f"use a whole number of at most {MAX_INTEGER}")
-    return int(number)
+    low, high = limits or (-MAX_INTEGER - 1, MAX_INTEGER)
+    whole = int(value) if str(value).strip().lstrip("+-").isdecimal() else int(number)  # a float has only 53 bits
+    if not number.is_integer() or not low <= whole <= high:
+        raise InputError(
+            f"use a whole number from {low} to {high}" if limits else f"use a whole number of at most {high}"
+        )
+    return whole

@@ -3,6 +3,7 @@
 from math import inf
 
 from ..core.errors import SimulationError
+from ..core.model import NEXT_EVENT, Model
 from ..core.variables import Role
 from .calendar import CalendarRunner
 from .couplings import Couplings
@@ -15,12 +16,18 @@ SHOWN_EVENTS, _HEAD_START = 2000, 25
 """Events that nothing waits for get steps, and so rows, for as long as a whole run would have no more than this."""
 
 
+def _tells_in_event_mode(model: Model) -> bool:
+    """Such an FMU needs no step to take its inputs in."""
+    return model.roles.get(Role.EVENT_TIME) == NEXT_EVENT
+
+
 def event_totals(network: Network) -> list[Port]:
     """The Integer inputs whose changes are events: those of components that tell of theirs, and totals of entities."""
 
     def counts(port: Port) -> bool:
-        roles, source = network.components[port.component].model.roles, network.sources.get(port)
-        has_events = Role.EVENT_TIME in roles and Role.TIME_TO_JUMP not in roles
+        model, source = network.components[port.component].model, network.sources.get(port)
+        roles = model.roles
+        has_events = Role.EVENT_TIME in roles and Role.TIME_TO_JUMP not in roles and not _tells_in_event_mode(model)
         return has_events or bool(source and source.variable.startswith(("departures", "credit")))
 
     return [port for port in network.driven if network.variable(port).type == "Integer" and counts(port)]
@@ -41,7 +48,7 @@ class Events:
             name: component.model
             for name, component in network.components.items()
             if Role.EVENT_TIME in component.model.roles and Role.TIME_TO_JUMP not in component.model.roles
-            if name not in network.on_calendar
+            if name not in network.on_calendar and component.model.can_vary_step
         }
         # An FMU of entity blocks is exact at any step, so its events matter only to others.
         heard = couplings.stirred | {source.component for source in network.sources.values()}
@@ -55,6 +62,7 @@ class Events:
             model.variables[model.roles[Role.EVENT_TIME]].role
             and not any(v.causality == "input" and v.type == "Integer" for v in model.variables.values())
             for model in models.values()
+            if not _tells_in_event_mode(model)
         )
         self.settled: list[int] | None = [] if is_known else None
         self.settling_steps = self.shown = 0

@@ -46,11 +46,16 @@ class _Settler:
         turn = {
             name: index for index, name in enumerate(n for g in groups(network.components, network.edges) for n in g)
         }
-        self.targets = sorted(network.sources, key=lambda target: turn[target.component])
+        self.sources = {
+            target: source
+            for target, source in (*network.sources.at_start.items(), *network.sources.items())
+            if source.variable not in network.components[source.component].model.known_late
+        }
+        self.targets = sorted(self.sources, key=lambda target: turn[target.component])
         self.closing = [
             target
             for target in self.targets
-            if turn[network.sources[target].component] >= turn[target.component]
+            if turn[self.sources[target].component] >= turn[target.component]
             and network.variable(target).type == "Real"
         ]
         """The Real inputs whose sources come later."""
@@ -60,10 +65,10 @@ class _Settler:
         """Pass values on, and tell whether all were in place already."""
         network, before = self.network, dict(self.given)
         for target in targets:
-            source = network.sources[target]
+            source = self.sources[target]
             # A formula may divide by an input that has not come round yet. If it still fails then, the run does.
             with suppress(*[SimulationError] * bool(network.variable(source).feedthrough)):
-                self._give(target, network.get(source))
+                self._give(target, network.arriving(target))
         return self.given == before
 
     def _give(self, target: Port, value: Value) -> None:
@@ -82,14 +87,14 @@ class _Settler:
             for target, value in zip(self.closing, inputs):
                 self._give(target, value)
             self._sweep(others)
-            return [network.get(network.sources[target]) - value for target, value in zip(self.closing, inputs)]
+            return [network.arriving(target) - value for target, value in zip(self.closing, inputs)]
 
         solve(mismatch, [0.0] * len(closing), [-inf] * len(closing), same_units=True)
         for target, taken in self.given.items():
-            given = network.get(network.sources[target])
+            given = network.arriving(target)
             if given != taken and (isinstance(taken, str) or not _agree(given, taken)):
                 raise InputError(
-                    f"the start values do not settle: {network.sources[target]} gives {given} while {target} has "
+                    f"the start values do not settle: {self.sources[target]} gives {given} while {target} has "
                     f"{taken}. Start a block in this loop with init = FixedValue"
                 )
 
@@ -98,6 +103,8 @@ def _solve_conditions(network: Network, settler: _Settler, conditions: Mapping[P
     for port in conditions:
         if network.variable(port).type != "Real":
             raise InputError(f"{port} is not a Real")
+        if port.variable in network.components[port.component].model.known_late:
+            raise InputError(f"{port} is a local variable, which FMI does not let anyone read during initialization")
     unknowns = [Port(name, "initialValue") for name in network.components if _is_free(network, name)]
     if not unknowns:
         raise InputError("there is nothing to solve for. Give a block init = Free")

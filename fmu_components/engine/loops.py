@@ -59,7 +59,7 @@ class Foresight:
         self.told = [(each, network.slot(*each.before)) for each in handovers if each.before]
         self.others = [each for each in handovers if not each.before]
         self.step = network.stepper(name)
-        self.can_try = bool(self.others) and _can_roll_back(network, name)
+        self.can_try = bool(self.others) and self.component.model.can_vary_step and _can_roll_back(network, name)
 
     def __call__(self, dt: float) -> None:
         for handover, slot in self.told:

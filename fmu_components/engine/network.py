@@ -1,16 +1,16 @@
 """The running components, and moving values between them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..core.clock import Clock
 from ..core.component import Component, Slot, Stations, Step
-from ..core.errors import InputError, SimulationError, explain
+from ..core.errors import InputError, SimulationError, StopRequested, explain
 from ..core.variables import Value, Variable
 from .feed import Feed
 from .graph import groups, loops
-from .ports import Port
+from .ports import Port, Sources
 
 Wire = tuple[Any, str, Any, str, Any, Any, tuple[Port | None, Port]]
 """Copies an attribute to another: the two holders and attributes, the bounds, and the ports to name in an error."""
@@ -33,7 +33,7 @@ class Network:
     def __init__(
         self,
         components: Mapping[str, Component],
-        sources: Mapping[Port, Port],
+        sources: Sources,
         feed: Feed,
         start: float,
         stations: Stations | None = None,
@@ -77,6 +77,8 @@ class Network:
             raise
         except (Exception, SystemExit) as error:
             name = component or self.components[component].model.name
+            if isinstance(error, StopRequested):
+                raise StopRequested(f"{name} has asked to stop at time {self.time:.12g}: {error}") from None
             raise SimulationError(f"{name} failed at time {self.time:.12g}: {explain(error)}") from error
 
     def get(self, port: Port) -> Any:
@@ -88,6 +90,11 @@ class Network:
         """Write a variable, with all checks."""
         with self.blaming(port.component):
             self.components[port.component].set(port.variable, value)
+
+    def arriving(self, target: Port) -> Any:
+        """What a connected input or parameter would get now."""
+        value = self.get(self.sources.get(target) or self.sources.at_start[target])
+        return self.sources.conversions[target](value) if target in self.sources.conversions else value
 
     def declared(self, port: Port, name: str, otherwise: Any = None) -> Any:
         """The value of a variable that a port's declaration names, if it names one."""
@@ -103,8 +110,13 @@ class Network:
     def wire(self, source: Port | tuple[object, str], target: Port) -> Wire:
         """A wire from a port, or from any object's attribute."""
         origin = source if isinstance(source, Port) else None
-        holder, attribute = self.slot(*origin)[:2] if origin else source
+        holder, attribute = self.converted(self.slot(*origin)[:2] if origin else source, target)
         return (holder, attribute, *self.slot(*target, writing=True), (origin, target))
+
+    def converted(self, place: tuple[Any, str], target: Port) -> tuple[Any, str]:
+        """An attribute, as it gets to an input."""
+        conversion = self.sources.conversions.get(target)
+        return (_Converted(*place, conversion), "value") if conversion else place
 
     def stepper(self, component: str) -> Step:
         """The function that steps a component once the clock has advanced."""
@@ -137,13 +149,22 @@ class Network:
                         continue
                 except Exception:  # the checked way raises it again, and names the right component
                     pass
-                self.set(ports[1], self.get(ports[0]) if ports[0] else getattr(giver, output))
+                self.set(ports[1], self.arriving(ports[1]) if ports[0] else getattr(giver, output))
             if action:
                 try:
                     action(dt)
                 except (Exception, SystemExit):
                     with self.blaming(component):
                         raise
+
+
+class _Converted:
+    def __init__(self, holder: Any, attribute: str, conversion: Callable[[Any], Any]) -> None:
+        self.holder, self.attribute, self.conversion = holder, attribute, conversion
+
+    @property
+    def value(self) -> Any:
+        return self.conversion(getattr(self.holder, self.attribute))
 
 
 def read(slot: Slot) -> Any:

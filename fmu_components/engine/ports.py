@@ -1,6 +1,6 @@
 """Naming the variables of a system."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Port(NamedTuple):
@@ -11,6 +11,17 @@ class Port(NamedTuple):
 
     def __str__(self) -> str:
         return qualified(*self)
+
+
+class Sources(dict[Port, Port]):
+    """For each connected input, its output."""
+
+    def __init__(self, *items: Any) -> None:
+        super().__init__(*items)
+        self.conversions: dict[Port, Any] = {}
+        """For some inputs and parameters, the function that the value goes through. That of a Real is linear."""
+        self.at_start: dict[Port, Port] = {}
+        """For each connected parameter, the variable that gives its value during initialization."""
 
 
 class Link(NamedTuple):

@@ -31,12 +31,15 @@ class Program:
         self.books: list[Account | Cut] = [each.account for each in by_source.values() if each.account]
         """All that has a state of its own."""
         self._postponed = postponed
+        self.waiting = {target.component for target in (*couplings.averaged, *fresh)}
+        """The components that get inputs within a step, and so cannot go first."""
         self._newest: dict[str, list[Wire]] = {}
         for target in fresh:
             self._newest.setdefault(target.component, []).append(network.wire(network.sources[target], target))
         self._foreseeing = {each.source.component for each in by_source.values() if not each.after}
         self._cut: set[Port] = set()
         self.stages = [Stage([network.wire((network.feed.columns[p], "mean"), p) for p in couplings.averaged_columns])]
+        self.table_means = self.stages[:1]
         self.last_stages: list[Stage] = []
         stepped = [name for name in network.components if name not in network.on_calendar]
         self.bare_steps = [Stage([], network.stepper(name), name) for name in stepped]

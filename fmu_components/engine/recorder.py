@@ -26,6 +26,7 @@ class Recorder:
         self.ports = [network.sources.get(port, port) for port in columns]
         fed = network.feed.columns
         slots = [(fed[port], "value") if port in fed else network.slot(*port)[:2] for port in self.ports]
+        slots = list(map(network.converted, slots, columns))
         self.holders, self.attributes = [slot[0] for slot in slots], [slot[1] for slot in slots]
         self.width = 1 + len(slots)
         self.values: list[float] = []

@@ -4,7 +4,6 @@ from fractions import Fraction
 from math import inf
 
 from ..core.clock import NEGLIGIBLE, ROUND_OFF
-from ..core.errors import InputError
 from .calendar import CalendarRunner
 from .couplings import Couplings
 from .events import Events
@@ -62,9 +61,6 @@ class Schedule:
         self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
         self.events = Events(couplings, calendar, self.slack, 0.0 if output_interval else self.length)
         self.has_jumps, self.has_events = bool(self.jumps.allowances), self.events.may_come
-        for name, component in network.components.items():
-            if not component.model.can_vary_step:
-                self._keep_steps_equal(name or component.model.name, output_interval)
         self.is_result = True
         """Whether the time that the last step was asked for is a row of the results."""
         self.can_be_calm = couplings.is_predictable and all(c.model.can_vary_step for c in network.components.values())
@@ -75,14 +71,6 @@ class Schedule:
         """Set how far the steps go."""
         self.length = length
         self.slack = self.feed.slack = resolution(self.start, self.start + length) + 1e-12 * self.step_size
-
-    def _keep_steps_equal(self, name: str, output_interval: float | None) -> None:
-        self.has_jumps = self.has_events = False
-        rows = (time - self.start for time in self.feed.times)
-        for time in (self.length, output_interval or 0.0, *(time for time in rows if 0 < time < self.length)):
-            steps = time / self.step_size
-            if abs(steps - round(steps)) * self.step_size > self.slack:
-                raise InputError(f"{name} takes only equal steps, and none ends at time {self.start + time:g}")
 
     def regular_end(self, now: float) -> float:
         """Where the step from `now` ends, unless a component asks otherwise."""

@@ -1,10 +1,11 @@
 """A run of coupled components, from initialization to the last row."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.component import Component, Stations
-from ..core.errors import InputError
+from ..core.errors import InputError, StopRequested
 from ..core.variables import Value
 from .calendar import CalendarRunner
 from .couplings import Couplings
@@ -13,11 +14,13 @@ from .feed import Column, Feed, InputTable
 from .initialization import initialize
 from .masters import MASTERS
 from .network import Network
-from .ports import Port
+from .ports import Port, Sources
 from .recorder import Observer, Recorder
 from .run import Run
 from .schedule import Schedule, resolution
-from .step_size import default_step
+from .step_size import default_step, own_steps
+
+log = logging.getLogger("fmu_components")
 
 MAX_STEPS = 10_000_000_000
 
@@ -29,8 +32,7 @@ class Setup(NamedTuple):
 
     start_time: float
     stop_time: float
-    sources: Mapping[Port, Port] = {}
-    """For each connected input, its output."""
+    sources: Sources = Sources()
     values: Mapping[Port, Value] = {}
     table: InputTable = InputTable()
     initial: Mapping[Port, float] = {}
@@ -61,6 +63,7 @@ class Simulation:
         """The initial values that the conditions have led to."""
         self.couplings = Couplings(self.network, conserve=setup.conserve)
         self.step_size = setup.step_size or default_step(self.couplings, stop - start)
+        self.own_steps = own_steps(self.network, self.step_size, stop - start)
         for key, step in (("step_size", self.step_size), ("output_interval", setup.output_interval)):
             if step and ((stop - start) / step > MAX_STEPS or step < 10 * resolution(start, stop)):
                 raise InputError(f"{key} = {step:g}: too short for a run from {start:g} to {stop:g}. Use a longer one")
@@ -70,7 +73,8 @@ class Simulation:
         setup, couplings, stations = self.setup, self.couplings, self.network.stations
         calendar = CalendarRunner(couplings, stations) if stations else None
         schedule = Schedule(couplings, calendar, setup.stop_time, self.step_size, setup.output_interval)
-        return Run(couplings, calendar, schedule, MASTERS[setup.master](couplings, self.step_size, setup.tolerance))
+        master = MASTERS[setup.master](couplings, self.step_size, setup.tolerance)
+        return Run(couplings, calendar, schedule, master, self.own_steps)
 
     def run(self, columns: Sequence[Port], observer: Observer, watchers: Sequence[Watcher] = ()) -> None:
         """The observer gets every row up to the end, a failure or an interruption.
@@ -88,6 +92,8 @@ class Simulation:
 
         try:
             run.until(self.setup.stop_time, visit)
+        except StopRequested as request:  # the others may have stepped, so there is no further row
+            log.warning("%s", request)
         finally:
             recorder.flush()
         for name, component in network.components.items():

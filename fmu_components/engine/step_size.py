@@ -2,9 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from math import floor, inf, log10
+from fractions import Fraction
+from math import ceil, floor, gcd, inf, lcm, log10
 
 from ..core.clock import NEGLIGIBLE, NEVER
+from ..core.errors import InputError
+from ..core.model import Model
 from .couplings import Couplings
 from .graph import loops
 from .network import Network, read
@@ -24,18 +27,53 @@ _POWER_ROUNDS = 60
 def default_step(couplings: Couplings, length: float) -> float:
     """A power of ten that resolves the run and its loops, or a step that a component declares."""
     models = [component.model for component in couplings.network.components.values()]
-    if fixed := [model.longest_step for model in models if model.longest_step and not model.can_vary_step]:
-        return min(fixed)
+    fixed = [Fraction(str(step)) for model in models if (step := _declared_step(model))]
     wanted = [_power_of_ten(length / FEWEST_STEPS), *(model.longest_step or inf for model in models)]
+    if any(not model.can_vary_step and _declared_step(model) for model in models):  # no rows between its steps
+        del wanted[0]
     for time, needs_steps in _loop_times(couplings):
         affordable = min(max(time / FINE, length / AFFORDABLE_STEPS), time / COARSE)
         # A plain ring is exact at any step, and is quickest at one within its delay.
         wanted.append(_power_of_ten(affordable if needs_steps else max(time, length / AFFORDABLE_STEPS)))
+    if fixed:
+        common = Fraction(gcd(*(step.numerator for step in fixed)), lcm(*(step.denominator for step in fixed)))
+        return _fitted(min(wanted), common if common * FINE >= min(fixed) else min(fixed), len(models) == 1)
     if length / min(wanted) <= MOST_STEPS * (1 + NEGLIGIBLE):
         return min(wanted)
     step = 10 * _power_of_ten(length / MOST_STEPS * (1 - NEGLIGIBLE) ** 2)
     log.warning("the system asks for steps of %g, but gets %g since the run is long. Set step_size", min(wanted), step)
     return step
+
+
+def _declared_step(model: Model) -> float | None:
+    """The step of which it takes only multiples."""
+    return model.internal_step if model.can_vary_step else model.longest_step or model.internal_step
+
+
+def _fitted(wanted: float, common: Fraction, is_alone: bool) -> float:
+    """The longest step up to `wanted` that is a multiple of `common`, or else divides it."""
+    if is_alone or wanted * (1 + NEGLIGIBLE) >= common:
+        return float(common * max(1, floor(wanted / common + NEGLIGIBLE)))
+    return float(common / ceil(common / wanted - NEGLIGIBLE))
+
+
+def own_steps(network: Network, step_size: float, length: float) -> dict[str, float]:
+    """Those of the components that do not take just any step."""
+    steps = {}
+    for name, component in network.components.items():
+        model, shown = component.model, name or component.model.name
+        if own := _declared_step(model) or (not model.can_vary_step and step_size):
+            if not (model.can_vary_step or _is_whole(length / own)):
+                stop = network.clock.start + length
+                raise InputError(
+                    f"{shown} takes only equal steps, and none ends at time {stop:g}. They are {own:g} long"
+                )
+            steps[name] = own
+    return steps
+
+
+def _is_whole(number: float) -> bool:
+    return abs(number - round(number)) <= 1e-6 + NEGLIGIBLE * number
 
 
 def _power_of_ten(limit: float) -> float:

@@ -17,6 +17,7 @@ from ..slave.life_cycle import FAILED
 from ..slave.state import State
 from . import modelica
 from .cosimulation import CoSimulation
+from .log_filter import LogFilter
 
 _places: dict[tuple[str, int], object] = {}
 _twins: dict[tuple[str, int], dict["Instance", tuple[object, int]]] = {}
@@ -25,7 +26,7 @@ _states: dict[int, State] = {}
 """Hosts get numbers for their saved states, so a stale or made-up handle is an error and not a crash."""
 _handles = count(1)
 
-_HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse")
+_HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse", "set_debug_logging")
 """Calls that leave the component as it was when they fail."""
 
 _OF_ONE_FACE = """require_running advance_clock step
@@ -48,7 +49,8 @@ class Instance:
         is_exchange: bool,
         debug: bool,
     ) -> None:
-        self.name, self.debug, self.is_exchange = name, debug, is_exchange
+        self.name, self.is_exchange = name, is_exchange
+        self.filter = LogFilter(slave.log_categories, debug=debug)
         self.place = next(place for place in count() if _places.setdefault((name, place), self) is self)
         self.handles: set[int] = set()
         self.serialized = (0, b"")
@@ -76,7 +78,7 @@ class Instance:
         kind = "Model Exchange" if self.is_exchange else "Co-Simulation"
         refusal = partial(self.refuse, f"this call is not part of {kind}, which the instance was made for")
         self.calls: dict[str, Callable[..., object]] = {
-            "set_debug_logging": self.set_debug_logging,
+            "set_debug_logging": self.filter.set,
             "set_up": face.set_up,
             "enter_initialization": component.enter_initialization,
             "exit_initialization": partial(self._changing_mode, face.exit_initialization),
@@ -154,17 +156,13 @@ class Instance:
         return int(status)
 
     def take_messages(self) -> list[tuple[int, str, str]]:
-        """Warnings, errors and events reach the host even with debug logging off."""
         messages = [
             (int(message.status), str(message.category), _printable(f"{self.name}: {message.msg}"))
             for message in self.messages
-            if message.status != Fmi2Status.ok or message.category == "logEvents" or self.debug
+            if self.filter.passes(message)
         ]
         self.messages.clear()
         return messages
-
-    def set_debug_logging(self, debug: bool) -> None:
-        self.debug = debug
 
     def refuse(self, reason: str, *_: object) -> NoReturn:
         raise InputError(reason)

@@ -22,6 +22,8 @@ class Blueprint(NamedTuple):
     """Those that are set afterwards."""
     sources: Sequence[tuple[Name, Name]]
     """Each connected input, with its output."""
+    conversions: Sequence[tuple[Name, Any]]
+    """The factor and the offset for those whose units differ."""
     links: Sequence[tuple[str, int, str]]
     pools: Mapping[str, int]
     initial: Sequence[tuple[Name, float]]

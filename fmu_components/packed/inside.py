@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from math import inf
 from typing import Any, NamedTuple
 
+from ..core.units import Linear
 from ..core.variables import Role, Value
 from ..engine.books import Books
 from ..engine.couplings import has_mean
 from ..engine.feed import InputTable
 from ..engine.graph import loops
 from ..engine.network import read
-from ..engine.ports import Port
+from ..engine.ports import Port, Sources
 from ..engine.schedule import Grid
 from ..engine.simulation import Setup, Simulation
 from ..slave.component import SlaveComponent
@@ -42,7 +43,8 @@ class Inside:
         ports = [Port(*name) for names in plan.ports.values() for name in names if name[0] != POOL]
         kinds = {port: components[port.component].model.variable(port.variable) for port in ports}
         outside = [port for port in ports if kinds[port].causality == "input"]
-        sources = {Port(*target): Port(*source) for target, source in plan.sources}
+        sources = Sources({Port(*target): Port(*source) for target, source in plan.sources})
+        sources.conversions = {Port(*target): Linear(*linear) for target, linear in plan.conversions}
         blocks = entity_blocks(components)
         self.meters: dict[Port, Any] = {}
         for port in kinds:

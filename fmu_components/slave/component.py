@@ -9,7 +9,7 @@ from pythonfmu import Fmi2Slave
 
 from ..core.clock import Clock
 from ..core.component import Slot, Step
-from ..core.errors import InputError, StepDeclined, unknown
+from ..core.errors import InputError, StepDeclined, StopRequested, unknown
 from ..core.model import Experiment, Model
 from ..core.stateful import class_path
 from ..core.variables import ZEROS, Role, Value, Variable
@@ -210,11 +210,16 @@ class SlaveComponent:
             return step
         return lambda dt: step(self.clock.advance(clock.began, clock.size))
 
+    def pacer(self, clock: Clock, own_step: float | None) -> None:
+        """A slave takes every step as it is given."""
+
     def _do_step(self, dt: float) -> None:
         clock = self.clock
-        if not self.slave.do_step(clock.began, clock.size):
+        if not (answer := self.slave.do_step(clock.began, clock.size)):
             clock.time = clock.began
-            raise StepDeclined("its do_step did not return True, which ends the run")
+            raise (StepDeclined if answer is None else StopRequested)(
+                "its do_step did not return True, which ends the run"
+            )
 
     def terminate(self) -> None:
         if self.mode != FAILED:

@@ -1,15 +1,14 @@
 """A system's connections: `->` copies a value, and `=>` moves entities or material."""
 
-import logging
 import re
 from collections.abc import Collection
+from typing import Any
 
 from ..core.errors import InputError, at, unknown
-from ..engine.ports import Link, Port, qualified
+from ..core.units import Linear
+from ..engine.ports import Link, Port, Sources, qualified
 from .members import Members
 from .system import System
-
-log = logging.getLogger("fmu_components")
 
 _END = re.compile(r"(.*?)(?:\[\s*(\d{1,6})\s*\])?")
 
@@ -19,8 +18,7 @@ class Connections:
 
     def __init__(self, system: System, members: Members) -> None:
         self.system, self.members = system, members
-        self.sources: dict[Port, Port] = {}
-        """For each connected input, its output."""
+        self.sources = Sources()
         self.links: list[Link] = []
         self.without_records: list[str] = []
         """The blocks that are linked by two wires, and so take all attributes from their own inputs."""
@@ -41,9 +39,16 @@ class Connections:
     def port(self, name: str) -> Port:
         """The variable that a user means."""
         port = Port(*self.system.split(name.strip()))
-        if self.members.variable(port).causality == "setting":
+        if (variable := self.members.variable(port)).causality == "setting":
             raise InputError(f"{port} is a setting, and no variable")
-        return port
+        return Port(port.component, variable.name)
+
+    def ports(self, name: str) -> list[Port]:
+        """The same, where the name may be that of an array."""
+        component, variable = self.system.split(name.strip())
+        if variable in (arrays := self.members.models[component].arrays):
+            return [Port(component, element) for element in arrays[variable]]
+        return [self.port(name)]
 
     def claim(self, target: Port, others: Collection[Port] = ()) -> None:
         """Refuse an input that something else drives, or that is switched off."""
@@ -57,20 +62,38 @@ class Connections:
         ends = connection.split("->")
         if len(ends) != 2:
             raise InputError("write it as 'component.output -> component.input', or as 'component => component'")
-        self._wire(*map(self.port, ends))
+        sources, targets = map(self.ports, ends)
+        if len(sources) != len(targets):
+            raise InputError(f"{ends[0].strip()} has {len(sources)} elements, but {ends[1].strip()} has {len(targets)}")
+        for source, target in zip(sources, targets):
+            self._wire(source, target)
 
     def _wire(self, source: Port, target: Port) -> None:
         given, taken = map(self.members.variable, (source, target))
-        if given.causality != "output":
+        is_foreign = not self.members.models[source.component].is_block
+        is_parameter = taken.causality == "parameter" and bool(self.system.ssp)
+        if given.causality != "output" and not (given.causality == "local" and is_foreign) and not is_parameter:
             raise InputError(f"{source} is not an output, but has causality {given.causality}")
-        if taken.causality != "input":
+        if taken.causality != "input" and not is_parameter:
             raise InputError(f"{target} is not an input, but has causality {taken.causality}")
         if given.type != taken.type and not self._is_count_of_formula(source, target):
             raise InputError(f"{source} is {given.type}, but {target} is {taken.type}")
         self.claim(target)
-        if given.unit and taken.unit and given.unit != taken.unit:
-            log.warning("%s is in %s and %s in %s. The number passes as it is", source, given.unit, target, taken.unit)
-        self.sources[target] = source
+        (self.sources.at_start if is_parameter else self.sources)[target] = source
+        if (conversion := self._conversion(source, target)) not in (None, Linear()):
+            self.sources.conversions[target] = conversion
+
+    def _conversion(self, source: Port, target: Port) -> Any:
+        if self.system.ssp:  # its reader has worked them all out
+            return self.system.ssp.conversions.get(str(target))
+        ends = (source, target)
+        if not all(self.members.variable(end).unit for end in ends):
+            return None
+        with at(
+            f"{source} is in {self.members.variable(source).unit} and {target} in {self.members.variable(target).unit}"
+        ):
+            given, taken = (self.members.unit(end) for end in ends)
+            return given and taken and given.to(taken)
 
     def _is_count_of_formula(self, *ends: Port) -> bool:
         """A formula takes an entity block's Integers, and gives it whole numbers."""

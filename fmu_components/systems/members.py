@@ -12,17 +12,19 @@ from pythonfmu.enums import Fmi2Status
 from ..core.component import Component
 from ..core.errors import InputError, at
 from ..core.model import Model
-from ..core.units import Unit
+from ..core.units import SECOND, Unit
 from ..core.variables import Value, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..slave.component import SlaveComponent
 from .arrival_logs import with_log_read
 from .system import System
-from .units import time_unit, unit_of
+from .units import named_unit, time_unit, unit_of
+from .values import as_quantity, elements
 
 if TYPE_CHECKING:
-    from .fmus.description import Fmu
+    from .fmus.description import Description
+    from .fmus.instance import Unpacked
 
 log = logging.getLogger("fmu_components")
 
@@ -37,11 +39,13 @@ class Members:
         self.blocks: dict[str, SlaveComponent] = {}
         self.made_from: dict[str, tuple[type, dict[str, Any]]] = {}
         """Each block's class and parameters."""
-        self.fmus: dict[str, Fmu] = {}
+        self.fmus: dict[str, Description] = {}
         self.time_unit = time_unit(system.time_unit)
         self._cleanup = cleanup.enter_context(ExitStack())
         self._classes: dict[object, type] = {}
-        self._unpacked: dict[Path, Fmu] = {}
+        self._unpacked: dict[Path, Unpacked] = {}
+        self._folders: dict[str, Unpacked] = {}
+        self._through_ports = system.ssp.parameters if system.ssp else {}
         texts = [value for spec in system.components.values() for value in spec["parameters"].values()]
         for name, spec in system.components.items():
             with at(name and f"components.{name}"):
@@ -55,6 +59,10 @@ class Members:
         if source not in self._classes:
             self._classes[source] = find_block(source)
         slave = self._classes[source]
+        if measured := [key for key, value in parameters.items() if as_quantity(value)]:
+            self.models[name] = make_component(slave, {k: v for k, v in parameters.items() if k not in measured}).model
+            known = (key for key in measured if key in self.models[name].variables)
+            parameters = {**parameters, **{key: self._in_own_unit(Port(name, key), parameters[key]) for key in known}}
         self.blocks[name] = make_component(slave, parameters, name=name, messages=_Relay(name or slave.__name__))
         self.models[name], self.values[name] = self.blocks[name].model, {}
         self.made_from[name] = (slave, dict(parameters))
@@ -88,29 +96,47 @@ class Members:
         return name in self.blocks and hasattr(self.blocks[name].slave, "take_arrivals")
 
     def _add_fmu(self, name: str, path: Path, parameters: Mapping[str, Any]) -> None:
-        from .fmus.description import Fmu  # FMPy takes longer to import than many runs take
+        from .fmus.instance import Unpacked  # FMPy takes longer to import than many runs take
 
         known = self._unpacked.get(path)
-        if not known or known.description.coSimulation.canBeInstantiatedOnlyOncePerProcess:
+        if not known or known.description.fmi.coSimulation.canBeInstantiatedOnlyOncePerProcess:
             folder = self._cleanup.enter_context(
                 TemporaryDirectory(prefix="fmu-components-", ignore_cleanup_errors=True)
             )
-            self._unpacked[path] = Fmu(path, Path(folder))
-        self.fmus[name] = self._unpacked[path]
-        self.models[name] = model = self.fmus[name].model
-        for key in parameters:
-            if not model.variable(key).is_settable:
+            self._unpacked[path] = Unpacked(path, Path(folder))
+        self._folders[name] = self._unpacked[path]
+        self.fmus[name] = description = self._unpacked[path].description.sized(parameters)
+        self.models[name], self.values[name] = description.model, {}
+        own = description.time_unit
+        if name and own and own.powers and own.to_base not in (self.time_unit.to_base, SECOND.to_base):
+            raise InputError(f'it counts its time in {own.name}. Give the system time_unit = "{own.name}"')
+        for key, value in elements(description.model, parameters):
+            if not (variable := description.model.variable(key)).is_settable:
                 raise InputError(f"{key} cannot be set: the FMU works it out")
-        self.values[name] = {key: model.variable(key).accept(value, check=False) for key, value in parameters.items()}
+            value = variable.accept(self._in_own_unit(Port(name, key), value), check=False)
+            through = self._through_ports.get(Port(name, variable.name))
+            self.values[name][variable.name] = variable.accept(through(value), check=False) if through else value
+
+    def _in_own_unit(self, port: Port, value: Any) -> Any:
+        if not (quantity := as_quantity(value)) or self.variable(port).type != "Real":
+            return value
+        with at(f"{port.variable} = {value!r}"):
+            if not (unit := self.unit(port)):
+                raise InputError("it declares no unit to convert to. Give the number alone")
+            given = self.models[port.component].units.get(quantity[1], Unit(""))
+            return (given if given.powers else named_unit(quantity[1])).to(unit)(quantity[0])
 
     def components(self) -> dict[str, Component]:
         """All of them, with the FMUs loaded."""
         components: dict[str, Component] = dict(self.blocks)
-        for name, fmu in self.fmus.items():
+        for name, description in self.fmus.items():
             from .fmus.component import FmuComponent
 
-            components[name] = loaded = FmuComponent(name, fmu)
+            structure = {key: value for key, value in self.values[name].items() if description.is_structural(key)}
+            components[name] = loaded = FmuComponent(name, self._folders[name], description, structure)
             self._cleanup.callback(loaded.close)
+            with at(name):
+                loaded.configure()
         return {name: components[name] for name in self.models}
 
 

@@ -135,6 +135,11 @@ def packed_files(
         list(reals),
         [(Port(each, key), value) for each in members for key, value in plan.values[each].items()],
         [pair for pair in plan.sources.items() if all(end.component in members for end in pair)],
+        [
+            (port, each)
+            for port, each in plan.sources.conversions.items()
+            if {port[0], plan.sources[port][0]} <= {*members}
+        ],
         [link for link in plan.links if link.source in members],
         system.pools,
         [(plan.port(key), float(value)) for key, value in system.initial.items() if is_whole],

@@ -23,6 +23,15 @@ static long long handle_of(fmi2FMUstate state) { return (long long)(intptr_t)sta
 
 static PyObject *optional(fmi2Boolean is_defined, fmi2Real value) { return Py_BuildValue(is_defined ? "d" : "", value); }
 
+static PyObject *list_of(const fmi2String texts[], size_t count) {
+    PyObject *list = PyList_New((ptrdiff_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        const char *text = texts[i] ? texts[i] : "";
+        PyList_SetItem(list, (ptrdiff_t)i, PyUnicode_DecodeUTF8(text, (ptrdiff_t)strlen(text), "replace"));
+    }
+    return list;
+}
+
 /* Both kinds */
 
 const char *fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
@@ -36,7 +45,7 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type kind, fmi2String guid, f
 void fmi2FreeInstance(fmi2Component c) { free_instance(c); }
 
 fmi2Status fmi2SetDebugLogging(fmi2Component c, fmi2Boolean debug, size_t count, const fmi2String categories[]) {
-    return FORWARD(CALL_set_debug_logging, debug);
+    return FORWARD(CALL_set_debug_logging, debug, list_of(categories, categories ? count : 0));
 }
 
 fmi2Status fmi2SetupExperiment(fmi2Component c, fmi2Boolean has_tolerance, fmi2Real tolerance, fmi2Real start,

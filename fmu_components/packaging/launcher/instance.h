@@ -7,7 +7,7 @@
 
 /* All that the launcher calls in Python: the name in `Instance.calls`, and the arguments as for Py_BuildValue. */
 #define CALLS(C)                         \
-    C(set_debug_logging, "(i)")          \
+    C(set_debug_logging, "(iN)")         \
     C(set_up, "(dNN)")                   \
     C(enter_initialization, "()")        \
     C(exit_initialization, "()")         \

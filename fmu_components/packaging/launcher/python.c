@@ -1,4 +1,5 @@
 /* Finding and starting Python. It is never finalized: other FMUs may use it, and it cannot be started twice. */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,8 +33,21 @@ static void set_path(const char *setter, const char *path) {
     if (set && *path) set(Py_DecodeLocale(path, NULL));
 }
 
-/* Starts Python in UTF-8 mode, and leaves the host's locale, signal handlers and environment alone. */
-static void start(const char *home, const char *executable) {
+/* From Python 3.14 on. A new configuration is isolated. */
+static void start_by_name(void *config, const char *home, const char *executable) {
+    int (*set_number)(void *, const char *, int64_t) = find_symbol(python, "PyInitConfig_SetInt");
+    int (*set_text)(void *, const char *, const char *) = find_symbol(python, "PyInitConfig_SetStr");
+    int (*initialize)(void *) = find_symbol(python, "Py_InitializeFromInitConfig");
+    void (*release)(void *) = find_symbol(python, "PyInitConfig_Free");
+    int has_failed = set_number(config, "utf8_mode", 1) || set_number(config, "site_import", 0) ||
+                     (*home && set_text(config, "home", home)) ||
+                     (*executable && set_text(config, "program_name", executable));
+    if (!has_failed) initialize(config);
+    release(config);
+}
+
+/* Up to Python 3.13, where only global flags do not depend on the version. Python 3.16 has none of them. */
+static void start_by_flags(const char *home, const char *executable) {
     /* PyPreConfig is a row of ints, of which utf8_mode is the eighth; Windows has one more before it. */
     typedef struct { int type; const char *function, *message; int exit_code; } PyStatus;
     int preconfig[32] = {0};
@@ -50,7 +64,16 @@ static void start(const char *home, const char *executable) {
     set_path("Py_SetPythonHome", home);
     set_path("Py_SetProgramName", executable);
     Py_InitializeEx(0);
+}
+
+/* Starts Python isolated and in UTF-8 mode, and leaves the host's locale, signal handlers and environment alone. */
+static int start(const char *home, const char *executable) {
+    void *(*create)(void) = find_symbol(python, "PyInitConfig_Create"), *config = create ? create() : NULL;
+    if (config) start_by_name(config, home, executable);
+    if (!create) start_by_flags(home, executable);
+    if (!Py_IsInitialized()) return 0;
     PyEval_SaveThread();
+    return 1;
 }
 
 static const char *next_line(char **text) {
@@ -71,9 +94,9 @@ static int start_described(char *description, const char *base) {
     int is_whole = *description && file_exists(landmark) && (!strcmp(PLATFORM, "win64") || !strchr(home, ':'));
     void *loaded = is_whole ? load_library(library) : NULL;
     int is_bound = loaded && bind_functions(loaded);
-    if (is_bound && !Py_IsInitialized()) start(home, next_line(&rest));
+    int is_running = is_bound && (Py_IsInitialized() || start(home, next_line(&rest)));
     free(description);
-    return is_bound;
+    return is_running;
 }
 
 static int find_and_start(const char *resources, char *problem) {
@@ -83,8 +106,7 @@ static int find_and_start(const char *resources, char *problem) {
         join(problem, "the host's Python is older than 3.10. Run the host on a newer one", NULL);
         return 0;
     }
-    if (hosts && !Py_IsInitialized()) start("", "");
-    if (hosts) return 1;
+    if (hosts && (Py_IsInitialized() || start("", ""))) return 1;
 
     join(base, resources, "/runtime/" PLATFORM "/", NULL);
     if (start_described(read_file(join(path, base, "python.txt", NULL)), base)) return 1;

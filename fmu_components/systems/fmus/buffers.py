@@ -5,6 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from fmpy import fmi2, fmi3
+
+from .description import Address
+from .instance import WARNING, Instance
+
+_AS_BYTES = memoryview.tobytes
+
 
 class Buffer:
     """The variables of one type that are all read, or all written, by one prepared call.
@@ -12,23 +19,85 @@ class Buffer:
     The call goes past FMPy's wrappers, which cost several times the call itself.
     """
 
-    def __init__(self, function: Any, instance: int, item: Any, capacity: int, *, is_fmi3: bool) -> None:
-        self.item = item
-        self.references, self.values = (ctypes.c_uint * capacity)(), (item * capacity)()
-        self.count = ctypes.c_size_t(0)
-        self.cells: dict[int, Any] = {}
-        arguments = (ctypes.byref(self.references), self.count, ctypes.byref(self.values), *[self.count] * is_fmi3)
-        self.call: Callable[[], int] = partial(function, ctypes.c_void_p.from_param(instance), *arguments)
+    def __init__(self, instance: Instance, function: str, accessor: str, capacity: int) -> None:
+        self.item = getattr(fmi3, f"fmi3{accessor}") if instance.is_fmi3 else getattr(fmi2, f"fmi2{accessor}")
+        self.references, self.values = (ctypes.c_uint * capacity)(), (self.item * capacity)()
+        self.count, self.size = ctypes.c_size_t(0), ctypes.c_size_t(0)
+        self.cells: dict[int, list[Any]] = {}
+        """For each value reference, the objects whose `value` are its elements."""
+        arguments = (
+            ctypes.byref(self.references),
+            self.count,
+            ctypes.byref(self.values),
+            *[self.size] * instance.is_fmi3,
+        )
+        self.call: Callable[[], int] = partial(instance.function(function), instance.pointer, *arguments)
 
-    def cell(self, reference: int) -> Any:
-        """The object whose `value` is this variable."""
-        if reference not in self.cells:
-            index = self.count.value
-            self.references[index] = reference
-            self.count.value += 1
-            cell = self.item.from_buffer(self.values, index * ctypes.sizeof(self.item))
-            self.cells[reference] = Text(cell) if self.item is ctypes.c_char_p else cell
-        return self.cells[reference]
+    def add(self, address: Address) -> list[Any]:
+        """Take in a variable, or the array that it is in."""
+        first, width = self.size.value, ctypes.sizeof(self.item)
+        self.references[self.count.value] = address.reference
+        self.count.value += 1
+        self.size.value += address.size
+        cells = [self.item.from_buffer(self.values, index * width) for index in range(first, self.size.value)]
+        self.cells[address.reference] = list(map(Text, cells)) if self.item is ctypes.c_char_p else cells
+        return self.cells[address.reference]
+
+
+class Traffic:
+    """All that goes one way with each step: a buffer for each type. `verb` is Get or Set."""
+
+    def __init__(self, instance: Instance, verb: str, capacity: int) -> None:
+        self.instance, self.verb, self.capacity = instance, verb, capacity
+        self.buffers: dict[str, Buffer] = {}
+        self.calls: list[Callable[[], int]] = []
+        self.texts: list[Text] = []
+        self.views: list[memoryview] = []
+        self.sent: list[Any] = []
+
+    def cell(self, address: Address, present: Callable[[], list[Any]]) -> Any:
+        """The object whose `value` is a variable. A new one starts with the `present` values of its array."""
+        if address.accessor not in self.buffers:
+            buffer = Buffer(self.instance, self.verb + address.accessor, address.accessor, self.capacity)
+            self.buffers[address.accessor] = buffer
+            self.calls += (
+                [buffer.call, self._keep_texts] if (self.verb, address.accessor) == ("Get", "String") else [buffer.call]
+            )
+        buffer = self.buffers[address.accessor]
+        if address.reference not in buffer.cells:
+            is_sent = self.snapshot() == self.sent
+            for cell, value in zip(cells := buffer.add(address), present()):
+                cell.value = value
+            self.texts += cells if address.accessor == "String" else []
+            used = (each for accessor, each in self.buffers.items() if accessor != "String")
+            self.views = [memoryview(each.values)[: each.size.value] for each in used]
+            self.sent = self.snapshot() if is_sent else []
+        return buffer.cells[address.reference][address.index]
+
+    def note(self, address: Address, values: list[Any]) -> None:
+        """Hear of values that have been set past the buffers."""
+        if address.accessor in self.buffers:
+            for cell, value in zip(self.buffers[address.accessor].cells.get(address.reference, ()), values):
+                cell.value = value
+
+    def snapshot(self) -> list[Any]:
+        """What tells whether any value has changed."""
+        return (
+            [*map(_AS_BYTES, self.views), *[text.text for text in self.texts]]
+            if self.texts
+            else [*map(_AS_BYTES, self.views)]
+        )
+
+    def run(self) -> None:
+        """Get or set all."""
+        for call in self.calls:
+            if (status := call()) > WARNING:
+                raise self.instance.failure(status)
+
+    def _keep_texts(self) -> int:
+        for text in self.texts:
+            text.keep()
+        return 0
 
 
 class Text:

@@ -1,218 +1,148 @@
 """A running FMU of either FMI version, as a component."""
 
 import ctypes
-import logging
-from collections.abc import Callable
 from functools import partial
-from itertools import count
 from sys import float_info
-from threading import Lock
 from typing import Any
-
-from fmpy import fmi1, fmi2, fmi3
-from fmpy.logging import addLoggerProxy
 
 from ...core.clock import Clock
 from ...core.component import Slot, Step
-from ...core.errors import InputError, SimulationError, StepDeclined
-from ...core.variables import Role, Value
-from .buffers import Buffer, Live, Text
-from .description import Fmu
-
-log = logging.getLogger("fmu_components")
-
-Call = Callable[[], int]
-"""Returns an FMI status."""
-
-WARNING, DISCARD, FATAL = 1, 2, 4
-
-_AS_BYTES = memoryview.tobytes
-_loading = Lock()  # FMPy changes the working directory while it loads a library
-_listeners: dict[int, "FmuComponent"] = {}
-_numbers = count(1)
-
-
-def _on_fmi2_message(environment: int, name: bytes, status: int, category: bytes, message: bytes) -> None:
-    if environment in _listeners:
-        _listeners[environment].hear(status, message.replace(b"##", b"#"))
-    else:  # FMPy's proxy has one logger for the whole process, so we get other instances' messages too
-        fmi1.printLogMessage(environment, name, status, category, message)
-
-
-_FMI2_LOGGER = fmi2.fmi2CallbackLoggerTYPE(_on_fmi2_message)
+from ...core.model import NEXT_EVENT
+from ...core.variables import MAX_INTEGER, Role, Value
+from .buffers import Buffer, Live, Traffic
+from .description import Address, Description
+from .event_mode import EventMode
+from .instance import WARNING, Instance, Unpacked
+from .stepping import Stepping
 
 
 class FmuComponent:
     """See `Component`. Close it when it is no longer needed."""
 
-    def __init__(self, name: str, fmu: Fmu) -> None:
-        self.name, self.unpacked, self.model = name or fmu.model.name, fmu, fmu.model
-        self.is_fmi3 = fmu.is_fmi3
-        self.errors: list[str] = []
-        self.is_running = False
+    def __init__(self, name: str, unpacked: Unpacked, description: Description, structure: dict[str, Value]) -> None:
+        """`structure` has the values of structural parameters."""
+        self.description, self.model = description, description.model
+        self.instance = instance = Instance(name or self.model.name, unpacked)
+        self.close, self.terminate = instance.close, instance.terminate
+        capacity = len(self.model.variables)
+        self.outputs, self.inputs, self.discrete = (Traffic(instance, verb, capacity) for verb in ("Get", "Set", "Set"))
+        """Where Event Mode is used, the `discrete` inputs can be set only in it."""
+        self.events = EventMode(instance) if description.has_event_mode else None
+        self.structure = structure
+        self.arrays: dict[int, list[Value]] = {}
+        """The elements of each array that has been set, by its value reference."""
         self.span: dict[str, float | None] = {}
-        self.buffers: dict[tuple[str, str], Buffer] = {}
-        self.setters: list[Call] = []
-        self.getters: list[Call] = []
-        self.texts: list[Text] = []
-        self.written: list[Any] = []
-        self.sent: list[bytes] | None = None
-        self.writes_text = False
         self.is_final = ctypes.c_int(1)
         """Whether no saved state will take it back to before the coming step."""
         self.saved = 0
         self.live: set[str | None] = set()
         """The variables that follow inputs or parameters at once."""
-        self.number = next(_numbers)
-        _listeners[self.number] = self
-        try:
-            with _loading:
-                self._instantiate()
-        except Exception as error:  # FMPy raises no narrower kind
-            del _listeners[self.number]
-            raise SimulationError(f"{self.name} does not load: {self._cause(error)}") from None
-
-    def _instantiate(self) -> None:
-        description = self.unpacked.description
-        self.fmu = (fmi3.FMU3Slave if self.is_fmi3 else fmi2.FMU2Slave)(
-            guid=description.guid,
-            modelIdentifier=description.coSimulation.modelIdentifier,
-            unzipDirectory=str(self.unpacked.folder),
-            instanceName=self.name,
-            requireFunctions=False,
-        )
-        if self.is_fmi3:
-            self.fmu.instantiate(logMessage=lambda _, status, category, message: self.hear(status, message))
-            return
-        callbacks = fmi2.fmi2CallbackFunctions()
-        callbacks.logger, callbacks.componentEnvironment = _FMI2_LOGGER, self.number
-        callbacks.allocateMemory = fmi2.defaultCallbacks.allocateMemory
-        callbacks.freeMemory = fmi2.defaultCallbacks.freeMemory
-        addLoggerProxy(ctypes.byref(callbacks))  # it fills in printf formats, which ctypes cannot
-        self.fmu.instantiate(callbacks=callbacks)
-
-    def hear(self, status: int, message: bytes) -> None:
-        """Take a message from the FMU. An error waits to be named as the cause of a failure."""
-        text = message.decode(errors="replace").removeprefix(f"{self.name}: ")
-        if status > WARNING:
-            self.errors.append(text)
-        else:
-            log.log(logging.WARNING if status else logging.INFO, "%s: %s", self.name, text)
-
-    def _cause(self, otherwise: object) -> str:
-        return "; ".join(self.errors[-3:]) or str(otherwise)
-
-    def _failure(self, status: int) -> Exception:
-        self.is_running = False
-        if status == FATAL:
-            self.fmu = None  # FMI allows no further call, not even to free it
-            self.setters.clear()
-            self.getters.clear()
-        if status == DISCARD:
-            return StepDeclined(self._cause("it could not complete the step, or asked to stop"))
-        return InputError(self._cause("it gave no reason"))
-
-    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
-        """Call one of FMPy's methods."""
-        if not self.fmu:
-            raise self._failure(FATAL)
-        try:
-            return getattr(self.fmu, method)(*arguments, **keywords)
-        except fmi1.FMICallException as error:
-            raise self._failure(error.status) from None
-
-    def _function(self, name: str) -> Any:
-        library = self.fmu.dll
-        if self.model.is_block:  # it runs in this interpreter, so releasing the lock for a call would only cost time
-            library = ctypes.PyDLL(library._name, handle=library._handle)
-        return library[f"fmi{3 if self.is_fmi3 else 2}{name}"]
+        self.smooth_inputs: list[Any] = []
+        self.stepping: Stepping | None = None
+        self.is_configured = False
 
     # Values.
 
-    def _address(self, name: str) -> tuple[str, int]:
-        self.model.variable(name)
-        return self.unpacked.accessor(name), self.unpacked.details[name].valueReference
+    def _address(self, name: str) -> Address:
+        return self.description.addresses[self.model.variable(name).name]
+
+    def _get_all(self, address: Address) -> list[Any]:
+        sizes = [address.size] * self.instance.is_fmi3
+        values = self.instance.call(f"get{address.accessor}", [address.reference], *sizes)
+        return [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values]
 
     def get(self, name: str) -> Value:
-        accessor, reference = self._address(name)
+        if name == NEXT_EVENT and self.events:
+            return self.events.next_time
         if name in self.live:
-            self._send()
-        value = self._call(f"get{accessor}", [reference])[0]
-        return value.decode() if isinstance(value, bytes) else type(self.model.variables[name].start)(value)
+            self.send()
+        address, kind = self._address(name), type(self.model.variable(name).start)
+        return kind(self._get_all(address)[address.index] or kind())
 
     def set(self, name: str, value: Value) -> None:
-        accessor, reference = self._address(name)
-        self._call(f"set{accessor}", [reference], [value])
-        if (buffer := self.buffers.get(("Set", accessor))) and reference in buffer.cells:
-            buffer.cells[reference].value = value
-        self.sent = None
+        variable, address = self.model.variable(name), self._address(name)
+        if variable.limits or variable.type == "Integer":  # ctypes would cut the number down without a word
+            value = variable.accept(value, check=False)
+        if name in self.structure and self.is_configured:
+            return
+        values = [value]
+        if address.size > 1:
+            elements = self.model.arrays[name.rpartition("[")[0]]
+            if address.reference not in self.arrays:
+                self.arrays[address.reference] = [self.model.variables[each].start for each in elements]
+            values = self._get_all(address) if self.instance.is_running else self.arrays[address.reference]
+            values[address.index] = value
+        write = partial(self.instance.call, f"set{address.accessor}", [address.reference], values)
+        self.events.handle(write) if self.events and self.instance.is_running and self._is_discrete(name) else write()
+        self.inputs.note(address, values)
+        self.discrete.note(address, values)
+
+    def _is_discrete(self, name: str) -> bool:
+        variable = self.model.variable(name)
+        return variable.is_discrete or variable.type != "Real"
 
     def slot(self, name: str, *, writing: bool = False) -> Slot:
-        (accessor, reference), verb = self._address(name), "Set" if writing else "Get"
-        # It is up to the FMU which values it takes.
-        bounds = ("", chr(0x10FFFF)) if accessor == "String" else (-float_info.max, float_info.max)
+        if name == NEXT_EVENT:
+            return Slot(self.events, "next_time", 0.0, 0.0)
+        variable, address = self.model.variable(name), self._address(name)
+        # Within its type's range, it is up to the FMU which values it takes.
+        kinds = {"String": ("", chr(0x10FFFF)), "Integer": (-MAX_INTEGER - 1, MAX_INTEGER)}
+        bounds = variable.limits or kinds.get(variable.type, (-float_info.max, float_info.max))
         if name in self.live and not writing:
-            if accessor == "String":
+            if address.accessor == "String":
                 return Slot(Live(partial(self.get, name)), "value", *bounds)
-            buffer = self._buffer(verb, accessor, 1)
-            return Slot(Live(partial(self._ask, buffer.call, buffer.cell(reference))), "value", *bounds)
-        if (verb, accessor) not in self.buffers:
-            buffer = self.buffers[verb, accessor] = self._buffer(verb, accessor, len(self.model.variables))
-            (self.setters if writing else self.getters).append(buffer.call)
-            self.written += [memoryview(buffer.values)] * writing
-            self.writes_text |= (verb, accessor) == ("Set", "String")
-            self.getters += [self._keep_texts] * ((verb, accessor) == ("Get", "String"))
-        buffer = self.buffers[verb, accessor]
-        if reference not in buffer.cells:
-            value = self.get(name)
-            buffer.cell(reference).value = value
-            self.texts += [buffer.cell(reference)] * ((verb, accessor) == ("Get", "String"))
-        return Slot(buffer.cell(reference), "value", *bounds)
+            buffer = Buffer(self.instance, f"Get{address.accessor}", address.accessor, address.size)
+            return Slot(Live(partial(self._ask, buffer, buffer.add(address)[address.index])), "value", *bounds)
+        traffic = (
+            self.outputs if not writing else self.discrete if self.events and self._is_discrete(name) else self.inputs
+        )
+        cell = traffic.cell(address, partial(self._get_all, address))
+        if writing and not self._is_discrete(name) and not any(cell is each for each in self.smooth_inputs):
+            self.smooth_inputs.append(cell)
+        return Slot(cell, "value", *bounds)
 
-    def _buffer(self, verb: str, accessor: str, capacity: int) -> Buffer:
-        item = getattr(fmi3, f"fmi3{accessor}") if self.is_fmi3 else getattr(fmi2, f"fmi2{accessor}")
-        return Buffer(self._function(verb + accessor), self.fmu.component, item, capacity, is_fmi3=self.is_fmi3)
-
-    def _keep_texts(self) -> int:
-        for text in self.texts:
-            text.keep()
-        return 0
-
-    def _send(self) -> None:
+    def send(self) -> None:
         """Send the inputs, unless they are as they were."""
-        inputs = [*map(_AS_BYTES, self.written)]
-        if inputs != self.sent or self.writes_text:
-            self.sent = inputs
-            for call in self.setters:
-                if (status := call()) > WARNING:
-                    raise self._failure(status)
+        inputs = self.inputs
+        if (snapshot := inputs.snapshot()) != inputs.sent:
+            self.instance.require_intact()
+            inputs.sent = snapshot
+            inputs.run()
+        if self.events and (snapshot := self.discrete.snapshot()) != self.discrete.sent:
+            self.discrete.sent = snapshot
+            self.events.handle(self.discrete.run)
 
-    def _ask(self, call: Call, cell: Any) -> Any:
-        self._send()
-        if (status := call()) > WARNING:
-            raise self._failure(status)
+    def _ask(self, buffer: Buffer, cell: Any) -> Any:
+        self.instance.require_intact()
+        self.send()
+        if (status := buffer.call()) > WARNING:
+            raise self.instance.failure(status)
         return cell.value
-
-    def _fetch(self) -> None:
-        for call in self.getters:
-            if (status := call()) > WARNING:
-                raise self._failure(status)
 
     # The life cycle.
 
+    def configure(self) -> None:
+        """Set the structural parameters. Call this first."""
+        if self.structure:
+            self.instance.call("enterConfigurationMode")
+            for name, value in self.structure.items():
+                self.set(name, value)
+            self.instance.call("exitConfigurationMode")
+        self.is_configured = True
+
     def set_up(self, start_time: float, stop_time: float | None, tolerance: float | None) -> None:
-        # The margin is for FMUs that compare the last step's end without allowing for round-off.
-        stop_time = stop_time and stop_time + 1e-9 * (stop_time - start_time + abs(stop_time))
-        self.span = {"startTime": start_time, "stopTime": stop_time, "tolerance": tolerance}
-        if not self.is_fmi3:
-            self._call("setupExperiment", **self.span)
+        self.span = {"startTime": start_time, "stopTime": stop_time, "tolerance": tolerance or self.model.tolerance}
+        if not self.instance.is_fmi3:
+            self.instance.call("setupExperiment", **self.span)
 
     def enter_initialization(self) -> None:
-        self._call("enterInitializationMode", **(self.span if self.is_fmi3 else {}))
+        self.instance.call("enterInitializationMode", **(self.span if self.instance.is_fmi3 else {}))
 
     def exit_initialization(self) -> None:
-        self._call("exitInitializationMode")
-        self.is_running = True
+        self.instance.call("exitInitializationMode")
+        self.instance.is_running = True
+        if self.events:
+            self.events.settle()
         variables = self.model.variables.values()
         self.live = {self.model.roles.get(Role.TIME_TO_JUMP), *(v.name for v in variables if v.feedthrough)}
         self.live.update(name for v in variables for name in (v.coupling.next, v.coupling.dead_time))
@@ -220,43 +150,34 @@ class FmuComponent:
             self.live.update(v.name for v in variables if v.coupling.look_ahead)  # under a drift it is a coming mean
 
     def stepper(self, clock: Clock) -> Step:
-        time, size, stops = ctypes.c_double(), ctypes.c_double(), ctypes.c_bool()
-        answers: list[Any] = [ctypes.c_bool(), stops, ctypes.c_bool(), ctypes.c_double()] if self.is_fmi3 else []
-        instance = ctypes.c_void_p.from_param(self.fmu.component)
-        do_step = partial(self._function("DoStep"), instance, time, size, self.is_final, *map(ctypes.pointer, answers))
+        self.stepping = self.stepping or Stepping(self, clock)
+        return self.stepping.step_block if self.model.is_block and self.model.can_vary_step else self.stepping.step
 
-        def step(dt: float) -> None:
-            time.value, size.value = clock.began, clock.size
-            self._send()
-            if (status := do_step()) > WARNING or stops:
-                raise self._failure(max(status, DISCARD))
-            self._fetch()
-
-        return step
+    def pacer(self, clock: Clock, own_step: float | None) -> Stepping | None:
+        """See `Component`."""
+        self.stepper(clock)
+        assert self.stepping
+        self.stepping.own_step = own_step
+        return None if self.model.is_block and self.model.can_vary_step else self.stepping
 
     def save(self) -> object:
         self.saved += 1
         self.is_final.value = 0
-        return self._call("getFMUState")
+        own = [dict(vars(each)) for each in (self.events, self.stepping and self.stepping.progress) if each]
+        return self.instance.call("getFMUState"), own
 
     def restore(self, state: Any) -> None:
-        self._call("setFMUState", state)
-        self.sent = None
-        self._fetch()
+        self.instance.call("setFMUState", state[0])
+        for each, attributes in zip(filter(None, (self.events, self.stepping and self.stepping.progress)), state[1]):
+            vars(each).update(attributes)
+        self.forget_sent()
+        self.outputs.run()
+
+    def forget_sent(self) -> None:
+        """Call this after a rollback, which takes the inputs back too."""
+        self.inputs.sent, self.discrete.sent = [], []
 
     def release(self, state: Any) -> None:
-        self._call("freeFMUState", state)
+        self.instance.call("freeFMUState", state[0])
         self.saved -= 1
         self.is_final.value = not self.saved
-
-    def terminate(self) -> None:
-        if self.is_running:
-            self.is_running = False
-            self._function("Terminate")(ctypes.c_void_p(self.fmu.component))
-
-    def close(self) -> None:
-        """Free the instance."""
-        if self.fmu:
-            self.terminate()
-            self.fmu.freeInstance()
-        del _listeners[self.number]

@@ -1,64 +1,212 @@
-"""An unpacked FMU, and what its description tells a master."""
+"""What an FMU's description tells a master."""
 
-from math import inf
+import zipfile
+from collections.abc import Iterator, Mapping
+from copy import copy
+from itertools import product
+from math import inf, prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import fmpy
 from fmpy.model_description import ScalarVariable
 
 from ...core.errors import InputError
-from ...core.model import Experiment, Model
-from ...core.variables import ZEROS, Choices, Variable
+from ...core.model import NEXT_EVENT, Experiment, Model
+from ...core.units import Linear, Unit, defined_unit
+from ...core.variables import ZEROS, Choices, Role, Variable, convert
 from ...fmi.annotations import TOOL, annotated
-from ...packaging.archives import unpack
+
+MAX_ELEMENTS = 1_000_000
+MAX_DESCRIPTION_BYTES = 500_000_000
 
 _KINDS = {"Real": "Real", "Float32": "Real", "Float64": "Real", "Boolean": "Boolean", "String": "String"}
+_LIMITS: dict[str, tuple[float, float]] = {
+    "Float32": (-3.4028234663852886e38, 3.4028234663852886e38),
+    **{f"Int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
+    **{f"UInt{bits}": (0, 2**bits - 1) for bits in (8, 16, 32, 64)},
+}
 
 
-class Fmu:
-    """An FMU that has been unpacked into `folder`."""
+class Address(NamedTuple):
+    """Where a variable is. An array is got and set as a whole."""
 
-    def __init__(self, path: Path, folder: Path) -> None:
-        unpack(path, folder)
-        self.path, self.folder = path, folder
+    accessor: str
+    """The type in the names of the functions."""
+    reference: int
+    index: int = 0  # type: ignore[assignment]
+    size: int = 1
+
+
+class Description:
+    """That of a packed or an unpacked FMU. An array's elements are variables, named from `x[1]` or `A[1,1]` on."""
+
+    def __init__(self, source: Path, shown: Path | None = None) -> None:
+        self.path = shown or source
         try:
-            self.description = description = fmpy.read_model_description(folder, validate=False)
-            root = ElementTree.parse(folder / "modelDescription.xml").getroot()
+            root = ElementTree.fromstring(_description_bytes(source))
+            self.fmi = fmi = fmpy.read_model_description(source, validate=False)
         except Exception as error:  # FMPy raises no narrower kind
-            raise InputError(f"{path} has no readable model description: {error}") from None
-        if description.fmiVersion == "1.0" or not description.coSimulation:
-            raise InputError(f"{path} is not an FMI 2.0 or 3.0 co-simulation FMU. Export it as one")
-        self.is_fmi3 = description.fmiVersion != "2.0"
-        self.details: dict[str, Any] = {variable.name: variable for variable in description.modelVariables}
+            raise InputError(f"{self.path} has no readable model description: {error}") from None
+        if fmi.fmiVersion == "1.0" or not fmi.coSimulation:
+            raise InputError(f"{self.path} is not an FMI 2.0 or 3.0 co-simulation FMU. Export it as one")
+        self.is_fmi3 = not fmi.fmiVersion.startswith("2")
+        self.has_event_mode = bool(self.is_fmi3 and fmi.coSimulation.hasEventMode)
+        self.details: dict[str, Any] = {variable.name: variable for variable in fmi.modelVariables}
         """FMPy's description of each variable."""
-        block = root.find(f"VendorAnnotations/Tool[@name='{TOOL}']/Block")
-        set_aside = [] if block is None else list(block)
+        self._block = root.find(f"VendorAnnotations/Tool[@name='{TOOL}']/Block")
+        set_aside = [] if self._block is None else list(self._block)
         self.details.update({element.attrib["name"]: _details(element) for element in set_aside})
-        unsupported = {
-            name: "is an array, a Binary or a Clock. Only scalars and Strings are supported"
-            for name, details in self.details.items()
-            if details.dimensions or details.type in ("Binary", "Clock")
+        self._elements = {element.get("name"): element for element in (*root.iterfind("ModelVariables/*"), *set_aside)}
+        self._units = {
+            unit.attrib["name"]: defined_unit(unit.attrib["name"], getattr(unit.find("BaseUnit"), "attrib", None))
+            for unit in root.iterfind("UnitDefinitions/Unit")
         }
-        elements = {element.get("name"): element for element in (*root.iterfind("ModelVariables/*"), *set_aside)}
-        given = (getattr(description.defaultExperiment, key, None) for key in ("startTime", "stopTime", "stepSize"))
-        experiment = Experiment(*(None if value is None else float(value) for value in given))
+        self.structural = [name for name, each in self.details.items() if each.causality == "structuralParameter"]
+        for name, each in self.details.items():
+            if each.type == "Clock" and each.causality == "input" and each.intervalVariability != "triggered":
+                raise InputError(f"{self.path} needs its importer to tick the clock {name}, which is not supported")
+        self._lay_out({})
+
+    def sized(self, values: Mapping[str, Any]) -> "Description":
+        """The same, with its arrays as large as these parameters make them."""
+        if not (given := {name: values[name] for name in self.structural if name in values}):
+            return self
+        other = copy(self)
+        other._lay_out(
+            {name: self.model.variable(name).accept(value) for name, value in given.items() if name in self.addresses}
+        )
+        return other
+
+    def _lay_out(self, sizes: Mapping[str, Any]) -> None:
+        self.addresses: dict[str, Address] = {}
+        self.variables: list[Variable] = []
+        arrays, unsupported, aliases = {}, {}, {}
+        for name, details in self.details.items():
+            if name not in self._elements:  # FMPy lists an alias as a variable
+                continue
+            if details.type in ("Binary", "Clock"):
+                unsupported[name] = f"is a {details.type}, which is not supported"
+                continue
+            found = list(self._variables_of(details, sizes))
+            self.variables += found
+            arrays.update({name: [each.name for each in found]} if details.dimensions else {})
+            aliases.update({alias.attrib["name"]: name for alias in self._elements[name].iterfind("Alias")})
+        if self.has_event_mode:
+            self.variables.append(Variable("local", 0.0, "", NEXT_EVENT, role=Role.EVENT_TIME))
+        fmi, block, face = self.fmi, self._block, self.fmi.coSimulation
+        given = (
+            getattr(fmi.defaultExperiment, key, None) for key in ("startTime", "stopTime", "stepSize", "tolerance")
+        )
+        start, stop, step, tolerance = (None if value is None else float(value) for value in given)
+        step = step if step and step > 0 else None
+        late = (
+            v.name for v in self.variables if v.name in self.addresses and self._details_of(v.name).causality == "local"
+        )
         self.model = Model(
-            description.modelName,
-            (annotated(_variable(d), elements[name]) for name, d in self.details.items() if name not in unsupported),
+            fmi.modelName,
+            self.variables,
             is_block=block is not None,
-            experiment=experiment,
-            longest_step=experiment.step_size if block is None or block.get("ownStep") else None,
-            can_roll_back=bool(description.coSimulation.canGetAndSetFMUstate),
-            can_vary_step=bool(description.coSimulation.canHandleVariableCommunicationStepSize),
+            experiment=Experiment(start, stop, step),
+            longest_step=step if block is None or block.get("ownStep") else None,
+            can_roll_back=bool(face.canGetAndSetFMUstate),
+            can_vary_step=bool(face.canHandleVariableCommunicationStepSize),
             unsupported=unsupported,
+            units=self._units,
+            tolerance=tolerance,
+            internal_step=float(getattr(face, "fixedInternalStepSize", None) or 0) or None,
+            arrays=arrays,
+            aliases=aliases,
+            known_late=() if block is not None else late,
         )
 
-    def accessor(self, name: str) -> str:
-        """The type in the names of the functions that get and set a variable."""
-        kind = self.details[name].type
-        return ("Int64" if self.is_fmi3 else "Integer") if kind == "Enumeration" else str(kind)
+    def _details_of(self, name: str) -> Any:
+        return self.details.get(name) or self.details[name.rpartition("[")[0]]
+
+    def is_structural(self, name: str) -> bool:
+        """Whether a variable has to be set in Configuration Mode."""
+        return bool(self._details_of(name).causality == "structuralParameter")
+
+    @property
+    def time_unit(self) -> Unit | None:
+        """That of the independent variable, if it names one."""
+        names = (self._unit_name(each) for each in self.details.values() if each.causality == "independent")
+        return next((self._units.get(name, Unit(name)) for name in names if name), None)
+
+    def _variables_of(self, details: Any, sizes: Mapping[str, Any]) -> Iterator[Variable]:
+        element = self._elements[details.name]
+        whole = annotated(self._variable(details), element)
+        accessor = ("Int64" if self.is_fmi3 else "Integer") if details.type == "Enumeration" else str(details.type)
+        whole = whole._replace(limits=_LIMITS.get(accessor))
+        shape = [self._length(dimension, sizes) for dimension in element.iterfind("Dimension")]
+        if (size := prod(shape)) > MAX_ELEMENTS:
+            raise InputError(f"{details.name} has {size} elements, and the limit is {MAX_ELEMENTS}")
+        starts = [each.get("value", "") for each in element.iterfind("Start")]
+        if details.start is not None and not starts:
+            starts = [details.start] if whole.type == "String" else str(details.start).split()
+        for index, place in enumerate(product(*(range(1, length + 1) for length in shape))):
+            name = f"{details.name}[{','.join(map(str, place))}]" if shape else details.name
+            self.addresses[name] = Address(accessor, details.valueReference, index, size)
+            text = starts[index if len(starts) == size else 0] if starts else whole.start
+            start = float(text) if whole.type == "Real" else convert(text, whole.type, whole.limits)
+            yield whole._replace(name=name, start=start, has_start=bool(starts) and details.variability != "constant")
+
+    def _length(self, dimension: ElementTree.Element, sizes: Mapping[str, Any]) -> int:
+        if "start" in dimension.attrib:
+            return int(dimension.attrib["start"])
+        size = next(
+            each for each in self.details.values() if str(each.valueReference) == dimension.get("valueReference")
+        )
+        return int(sizes.get(size.name, size.start))
+
+    def _unit_name(self, details: Any) -> str:
+        return str(details.unit or getattr(details.declaredType, "unit", None) or "")
+
+    def _variable(self, details: Any) -> Variable:
+        declared, unit = details.declaredType, self._unit_name(details)
+        if unit in self._units and any(
+            getattr(each, "relativeQuantity", None) in (True, "true", "1") for each in (details, declared)
+        ):
+            absolute = self._units[unit]
+            if absolute.to_base.offset or absolute.powers == _KELVIN:  # a difference takes no offset
+                unit = f"Δ{unit}"
+                self._units[unit] = Unit(unit, absolute.powers, Linear(absolute.to_base.factor), is_relative=True)
+        low, high = (
+            next(
+                (float(v) for v in (getattr(each, key, None) for each in (details, declared)) if v is not None),
+                otherwise,
+            )
+            for key, otherwise in (("min", -inf), ("max", inf))
+        )
+        causality = "parameter" if details.causality == "structuralParameter" else details.causality
+        is_choice = details.type == "Enumeration" and declared
+        return Variable(
+            causality if causality in ("input", "output", "parameter") else "local",
+            ZEROS[_KINDS.get(details.type, "Integer")],
+            details.description or "",
+            details.name,
+            unit=unit,
+            min=low,
+            max=high,
+            tunable=details.variability == "tunable" and details.causality != "structuralParameter",
+            choices=Choices(declared.name, {item.name: int(item.value) for item in declared.items})
+            if is_choice
+            else None,
+            is_discrete=details.variability in ("discrete", "tunable", "fixed", "constant"),
+        )
+
+
+_KELVIN = defined_unit("K", {"K": "1"}).powers
+
+
+def _description_bytes(source: Path) -> bytes:
+    if source.is_dir():
+        return (source / "modelDescription.xml").read_bytes()
+    with zipfile.ZipFile(source) as archive:
+        if archive.getinfo("modelDescription.xml").file_size > MAX_DESCRIPTION_BYTES:
+            raise InputError(f"it is larger than {MAX_DESCRIPTION_BYTES} bytes")
+        return archive.read("modelDescription.xml")
 
 
 def _details(element: ElementTree.Element) -> Any:
@@ -70,25 +218,3 @@ def _details(element: ElementTree.Element) -> Any:
     )
     details.start, details.min = element[0].get("start"), element[0].get("min")
     return details
-
-
-def _variable(details: Any) -> Variable:
-    kind = _KINDS.get(details.type, "Integer")
-    start = ZEROS[kind]
-    if details.start is not None:
-        start = details.start in ("true", "1") if kind == "Boolean" else type(start)(details.start)
-    declared = details.declaredType if details.type == "Enumeration" else None
-    causality = "parameter" if details.causality == "structuralParameter" else details.causality
-    return Variable(
-        causality if causality in ("input", "output", "parameter") else "local",
-        start,
-        details.description or "",
-        details.name,
-        unit=details.unit or "",
-        min=-inf if details.min is None else float(details.min),
-        max=inf if details.max is None else float(details.max),
-        tunable=details.variability == "tunable",
-        choices=declared and Choices(declared.name, {item.name: int(item.value) for item in declared.items}),
-        is_discrete=details.variability == "discrete",
-        has_start=details.start is not None and details.variability != "constant",
-    )

@@ -13,6 +13,7 @@ from ..cache import BlockBuilder, cached
 from ..packing import packed_files
 from ..plan import Plan
 from ..system import SINGLE, System
+from .reader import Extras
 
 
 def as_fmus(plan: Plan) -> System:
@@ -49,7 +50,7 @@ def as_fmus(plan: Plan) -> System:
         components[name or plan.models[name].name] = spec
     connections = [
         f"{now_at(source)} -> {now_at(target)}"
-        for target, source in plan.sources.items()
+        for target, source in (*plan.sources.items(), *plan.sources.at_start.items())
         if home.get(source.component, -1) != home.get(target.component, -2)
     ]
     if fed := {
@@ -57,7 +58,8 @@ def as_fmus(plan: Plan) -> System:
     }:
         components[table := free_name("table")] = builder.as_fmu(_table(plan, fed))
         connections += [f"{table}.{column} -> {now_at(port)}" for port, column in fed.items()]
-    shown = dict(zip(plan.names, map(plan.sources.get, plan.columns, plan.columns)))
+    origins = (plan.sources.get(port, port) if port.component in home else port for port in plan.columns)
+    shown = dict(zip(plan.names, origins))
     shown = {name: now_at(port) for name, port in shown.items() if port in moved or port.component not in home}
     shown = {str(port): port for port in shown.values()} if SINGLE in plan.models else shown
     return System(
@@ -68,7 +70,11 @@ def as_fmus(plan: Plan) -> System:
         plan.step_size,
         record=list(shown),
         ports={name: str(port) for name, port in shown.items() if name != str(port)},
-        **{key: getattr(plan.system, key) for key in ("master", "tolerance", "conserve", "output_interval")},
+        **{
+            key: getattr(plan.system, key)
+            for key in ("master", "tolerance", "conserve", "output_interval", "time_unit")
+        },
+        ssp=Extras({str(now_at(target)): change for target, change in plan.sources.conversions.items()}, {}),  # type: ignore[misc]
     )
 
 

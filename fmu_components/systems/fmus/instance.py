@@ -1,0 +1,137 @@
+"""An instance of an FMU of either FMI version: loading it, its messages, and calls that may fail."""
+
+import ctypes
+import logging
+import os
+from itertools import count
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from fmpy import fmi1, fmi2, fmi3
+from fmpy.logging import addLoggerProxy
+
+from ...core.errors import InputError, SimulationError
+from ...packaging.archives import unpack
+from .description import Description
+
+log = logging.getLogger("fmu_components")
+
+WARNING, DISCARD, FATAL = 1, 2, 4
+
+_loading = Lock()  # FMPy changes the working directory while it loads a library
+_listeners: dict[int, "Instance"] = {}
+_numbers = count(1)
+
+
+def _on_fmi2_message(environment: int, name: bytes, status: int, category: bytes, message: bytes) -> None:
+    if environment in _listeners:
+        _listeners[environment].hear(status, (message or b"").replace(b"##", b"#"))
+    else:  # FMPy's proxy has one logger for the whole process, so we get other instances' messages too
+        fmi1.printLogMessage(environment, name, status, category, message)
+
+
+_FMI2_LOGGER = fmi2.fmi2CallbackLoggerTYPE(_on_fmi2_message)
+
+
+class Unpacked:
+    """An FMU in a folder, which its instances share."""
+
+    def __init__(self, path: Path, folder: Path) -> None:
+        unpack(path, folder)
+        self.folder, self.description = folder, Description(folder, path)
+        self.is_broken = False
+        """After a fatal error FMI allows no further call to any of them, not even to free it."""
+
+
+class Instance:
+    """Close it when it is no longer needed."""
+
+    def __init__(self, name: str, unpacked: Unpacked) -> None:
+        self.name, self.unpacked, self.is_fmi3 = name, unpacked, unpacked.description.is_fmi3
+        self.errors: list[str] = []
+        self.is_running = False
+        self.number = next(_numbers)
+        _listeners[self.number] = self
+        with _loading:
+            folder = os.getcwd()
+            try:
+                self._instantiate()
+            except Exception as error:  # FMPy raises no narrower kind
+                del _listeners[self.number]
+                raise SimulationError(f"{name} does not load: {self.cause(error)}") from None
+            finally:
+                os.chdir(folder)  # FMPy goes back only if the library has loaded
+        self.pointer = ctypes.c_void_p.from_param(self.fmu.component)
+
+    def _instantiate(self) -> None:
+        description = self.unpacked.description
+        self.fmu = (fmi3.FMU3Slave if self.is_fmi3 else fmi2.FMU2Slave)(
+            guid=description.fmi.guid,
+            modelIdentifier=description.fmi.coSimulation.modelIdentifier,
+            unzipDirectory=str(self.unpacked.folder),
+            instanceName=self.name,
+            requireFunctions=False,
+        )
+        if self.is_fmi3:
+            self.fmu.instantiate(
+                eventModeUsed=description.has_event_mode,
+                earlyReturnAllowed=True,
+                logMessage=lambda _, status, category, message: self.hear(status, message or b""),
+            )
+            return
+        callbacks = fmi2.fmi2CallbackFunctions()
+        callbacks.logger, callbacks.componentEnvironment = _FMI2_LOGGER, self.number
+        callbacks.allocateMemory = fmi2.defaultCallbacks.allocateMemory
+        callbacks.freeMemory = fmi2.defaultCallbacks.freeMemory
+        addLoggerProxy(ctypes.byref(callbacks))  # it fills in printf formats, which ctypes cannot
+        self.fmu.instantiate(callbacks=callbacks)
+
+    def hear(self, status: int, message: bytes) -> None:
+        """Take a message from the FMU. An error waits to be named as the cause of a failure."""
+        text = message.decode(errors="replace").removeprefix(f"{self.name}: ")
+        if status > WARNING:
+            self.errors = [*self.errors[-2:], text]
+        else:
+            log.log(logging.WARNING if status else logging.INFO, "%s: %s", self.name, text)
+
+    def cause(self, otherwise: object) -> str:
+        """The last error messages."""
+        return "; ".join(self.errors) or str(otherwise)
+
+    def failure(self, status: int) -> InputError:
+        """The error for a call that has ended with this status."""
+        self.is_running = False
+        self.unpacked.is_broken |= status == FATAL
+        return InputError(self.cause("it could not complete the step" if status == DISCARD else "it gave no reason"))
+
+    def require_intact(self) -> None:
+        """Refuse to go on after a fatal error."""
+        if self.unpacked.is_broken:
+            raise self.failure(FATAL)
+
+    def call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        """Call one of FMPy's methods."""
+        self.require_intact()
+        try:
+            return getattr(self.fmu, method)(*arguments, **keywords)
+        except fmi1.FMICallException as error:
+            raise self.failure(error.status) from None
+
+    def function(self, name: str) -> Any:
+        """One of the FMU's own functions, by its name without the version."""
+        library = self.fmu.dll
+        if self.unpacked.description.model.is_block:  # it runs in this interpreter, so it may as well keep the lock
+            library = ctypes.PyDLL(library._name, handle=library._handle)
+        return library[f"fmi{3 if self.is_fmi3 else 2}{name}"]
+
+    def terminate(self) -> None:
+        if self.is_running and not self.unpacked.is_broken:
+            self.is_running = False
+            self.unpacked.is_broken = self.function("Terminate")(self.pointer) == FATAL
+
+    def close(self) -> None:
+        self.terminate()
+        if not self.unpacked.is_broken:
+            self.fmu.freeInstance()
+        del _listeners[self.number]
