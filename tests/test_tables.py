@@ -134,8 +134,8 @@ def test_hours_and_kilometres_per_hour():
 
 
 def test_a_duration_is_converted_and_a_signal_is_not():
-    table = {"time [h]": [0, 1, 4], "u [km/min]": [0, 5, 5], "delayTime [min]": [90] * 3}
-    result = simulate("DelayFixed", input=table, step_size=1)
+    table = {"time [h]": [0, 1, 4], "u [km/min]": [0, 5, 5], "u_delayTime [min]": [90] * 3}
+    result = simulate("DelayFixed", {"hasConstantDelayTime": False}, input=table, step_size=1)
     assert result[["time", "y"]][result["y"] > 0][0].tolist() == (2.5, 5)
 
 

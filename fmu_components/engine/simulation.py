@@ -74,7 +74,9 @@ class Simulation:
         """The run, before its first step."""
         setup, couplings, stations = self.setup, self.couplings, self.network.stations
         calendar = CalendarRunner(couplings, stations) if stations else None
-        schedule = Schedule(couplings, calendar, setup.stop_time, self.step_size, setup.output_interval, setup.output_times)
+        schedule = Schedule(
+            couplings, calendar, setup.stop_time, self.step_size, setup.output_interval, setup.output_times
+        )
         master = MASTERS[setup.master](couplings, self.step_size, setup.tolerance)
         return Run(couplings, calendar, schedule, master, self.own_steps)
 

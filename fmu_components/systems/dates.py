@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timezone, tzinfo
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
-from .sheets import Sheet
+from .sheets import Cells, Sheet, texts
 
 Moments = NDArray[np.datetime64]
 
@@ -27,6 +26,12 @@ _NUMERIC = re.compile(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d])\,?", r
 _WEEK = re.compile(r"^(\d{4})-?W(\d\d)$", re.MULTILINE)
 _ZONE = re.compile(r"(?:Z|UTC|GMT|\d:\d\d(?:[.,]\d+)? ?(?:[AP]M )?[+-]\d\d?(?::?\d\d)?|T\d{4,6}[+-]\d+)$", re.MULTILINE)
 _CLOCK = re.compile(r"\s*(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*")
+_COUNTS = (
+    (2e4, 8e4, 86_400_000, "1899-12-30", None),
+    (5e8, 4e9, 1000, "1970", timezone.utc),
+    (5e11, 4e12, 1, "1970", timezone.utc),
+)
+"""Counts that stand for dates: their range, their unit in milliseconds, their start and their zone."""
 
 
 class Dates(NamedTuple):
@@ -62,12 +67,12 @@ class Calendar(NamedTuple):
         """ISO 8601, with a space as spreadsheets like it. All are spelt alike unless some have parts of a second."""
         local = self.local(times)
         unit: Any = "s" if (local == local.astype("datetime64[s]")).all() else "us"
-        texts = "\n".join(np.datetime_as_string(local, unit).tolist()).replace("T", " ").replace(".000000", "")
+        lines = "\n".join(np.datetime_as_string(local, unit).tolist()).replace("T", " ").replace(".000000", "")
         if not self.zone or not len(local):
-            return texts.splitlines()
+            return lines.splitlines()
         minutes = ((local - self.moments(times)) // np.timedelta64(1, "m")).tolist()
         offsets = {each: f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" for each in set(minutes)}
-        return [text + offsets[each] for text, each in zip(texts.splitlines(), minutes)]
+        return [text + offsets[each] for text, each in zip(lines.splitlines(), minutes)]
 
 
 def is_date(cell: str) -> bool:
@@ -88,6 +93,17 @@ def clock_seconds(sheet: Sheet, column: int) -> NDArray[np.float64] | None:
             raise InputError(f"{sheet.place(row, column)} is not hours:minutes or hours:minutes:seconds")
         seconds.append(3600 * int(match[1]) + 60 * int(match[2]) + float((match[3] or "0").replace(",", ".")))
     return np.array(seconds)
+
+
+def coded_dates(numbers: NDArray[np.float64], *, is_likely: bool) -> tuple[Cells, tzinfo | None] | None:
+    """Numbers such as 20240331 as dates. If dates `is_likely`, also a spreadsheet's days and Unix time in s or ms."""
+    low, high, day, month = numbers.min(), numbers.max(), numbers % 100, numbers // 100 % 100
+    if low > 19e6 and high < 22e6 and np.isin(day, range(1, 32)).all() and np.isin(month, range(1, 13)).all():
+        return texts([f"{n // 10000:.0f}-{n // 100 % 100:02.0f}-{n % 100:02.0f}" for n in numbers.tolist()]), None
+    for lowest, highest, milliseconds, epoch, zone in _COUNTS if is_likely else ():
+        if low > lowest and high < highest:
+            return np.datetime64(epoch, "ms") + np.rint(numbers * milliseconds).astype("timedelta64[ms]"), zone
+    return None
 
 
 def named_zone(name: str | None) -> tzinfo | None:
@@ -168,8 +184,7 @@ def _monday(week: re.Match[str]) -> str:
 
 def single_date(key: str, value: str | date | datetime, order: str | None, zone: tzinfo | None) -> Dates:
     """That of a setting."""
-    cells: Sequence[str] = [str(value)]
     try:
-        return read_dates(Sheet([key], [np.array(cells, object)], np.ones(1, np.int64)), 0, order, zone)
+        return read_dates(Sheet([key], [texts([str(value)])], np.ones(1, np.int64)), 0, order, zone)
     except InputError as error:
         raise InputError(f"{key} = {str(error).partition(': ')[2]}") from None

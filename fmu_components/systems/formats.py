@@ -100,7 +100,7 @@ def _header(rows: Iterable[Row], time: str) -> tuple[int, int, list[str]] | None
         times = [
             i for i, name in enumerate(names) if any(is_named(name, each) for each in ([time] if time else TIME_NAMES))
         ]
-        dates = [i for cells in below[:1] for i, cell in enumerate(cells[: len(names)]) if is_date(cell)]
+        dates = [i for i in range(len(names)) if _begins_with_date(cells[i] for cells in below if i < len(cells))]
         if not times and (time or not dates or any(map(is_number, names))):
             continue
         cell_below = [cells[i] for cells in below for i in times or dates if i < len(cells)]
@@ -111,6 +111,11 @@ def _header(rows: Iterable[Row], time: str) -> tuple[int, int, list[str]] | None
         if not best or score > best[0]:
             best = (score, number, names)
     return best
+
+
+def _begins_with_date(cells: Iterable[str]) -> bool:
+    """A row of units may come first."""
+    return is_date(next((cell for cell in cells if split_unit(cell.strip())[0] not in ("", "-")), ""))
 
 
 def _clean(data: bytes, header_row: int, header: list[str]) -> Sheet | None:

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
-from .dates import Dates, clock_seconds, is_date, named_zone, read_dates
+from .dates import Dates, clock_seconds, coded_dates, is_date, named_zone, read_dates
 from .formats import TIME_NAMES, read_sheet
 from .numbers import has_numbers, numbers
-from .sheets import is_named, split_unit, texts
+from .sheets import is_named, plain, split_unit, texts
 from .system import System
 
 _SHOWN = 5
@@ -112,13 +112,14 @@ class Table:
             return seconds
         if not self._is_dated(column):
             times = numbers(sheet, column)
-            is_date_column = any(is_named(sheet.headings[column], name) for name in ("date", "datum"))
-            if not ((is_date_column or column in self.meant) and _are_compact_dates(times) and not sheet.unit(column)):
+            name = "" if sheet.unit(column) else plain(sheet.headings[column])
+            is_named_date = name in set(TIME_NAMES) - {"time", "t", "zeit"}
+            if (coded := coded_dates(times, is_likely=is_named_date)) is None or not (
+                is_named_date or (name and column in self.meant)
+            ):
                 self.time_unit, self.has_own_unit = sheet.unit(column), bool(sheet.unit(column))
                 return times
-            sheet.columns[column] = texts(
-                [f"{time // 10000:.0f}-{time // 100 % 100:02.0f}-{time % 100:02.0f}" for time in times.tolist()]
-            )
+            sheet.columns[column], sheet.zone = coded
         is_utc = sheet.unit(column).upper() in ("UTC", "GMT")
         moments, own = read_dates(sheet, column, order, timezone.utc if is_utc else zone)
         if moments[0] > moments[-1] and (moments[1:] <= moments[:-1]).all():  # the newest first
@@ -176,12 +177,6 @@ def table_for(system: System, source: Any, columns: Mapping[str, str]) -> Table:
     if isinstance(source, Table):
         return source
     return Table(source, columns, system.where, system.sheet, system.date_order, named_zone(system.time_zone))
-
-
-def _are_compact_dates(times: NDArray[np.float64]) -> bool:
-    """As in 20240331."""
-    day, month = times % 100, times // 100 % 100
-    return bool(((times > 19e6) & (times < 22e6) & np.isin(day, range(1, 32)) & np.isin(month, range(1, 13))).all())
 
 
 def _listed(labels: Any) -> str:
