@@ -112,6 +112,14 @@ def test_the_hour_that_comes_twice(tmp_path):
     assert [row["date"] for row in rows(tmp_path / "out.csv")] == expected
 
 
+def test_an_arrival_log_of_nothing_but_times(tmp_path):
+    (tmp_path / "jobs.csv").write_text("Time (min)\n0,5\n90\n")
+    result = simulate(
+        "EntitySource", {"arrivalLog": tmp_path / "jobs.csv"}, time_unit="h", stop_time=2, output_interval=1
+    )
+    assert result["departures"].tolist() == [0, 1, 2]
+
+
 def test_an_arrival_log_and_the_entity_log_share_the_calendar(tmp_path):
     (tmp_path / "jobs.csv").write_text("Arrived;Work [h]\n14.05.2024 08:30;0,5\n14.05.2024 08:45;0,25\n")
     components = {

@@ -73,7 +73,7 @@ def _refuse_part(part: str | None) -> None:
 
 
 def _no_header(time: str) -> InputError:
-    wanted = f"the column {time!r} and another" if time else "a column named time or one of dates, and another"
+    wanted = f"the column {time!r}" if time else "a column named time, or one of dates"
     return InputError(f"no header row found. It needs {wanted}. Name any other time column, as in --column Week=time")
 
 
@@ -94,14 +94,13 @@ def _header(rows: Iterable[Row], time: str) -> tuple[int, int, list[str]] | None
     best = None
     for index, (number, cells) in enumerate(top[:MAX_TITLE_ROWS]):
         names = [" ".join(cell.split()) for cell in cells]
-        if sum(map(bool, names)) < 2 or any(map(is_date, names)):
-            continue
         below = [cells for _, cells in top[index + 1 : index + 3]]
         times = [
             i for i, name in enumerate(names) if any(is_named(name, each) for each in ([time] if time else TIME_NAMES))
         ]
         dates = [i for i in range(len(names)) if _begins_with_date(cells[i] for cells in below if i < len(cells))]
-        if not times and (time or not dates or any(map(is_number, names))):
+        is_plausible = dates and sum(map(bool, names)) > 1 and not (time or any(map(is_number, names)))
+        if not (times or is_plausible) or any(map(is_date, names)):
             continue
         cell_below = [cells[i] for cells in below for i in times or dates if i < len(cells)]
         has_times = any(is_number(cell) or is_date(cell) for cell in cell_below)
