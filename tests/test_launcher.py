@@ -7,9 +7,10 @@ from pathlib import Path
 
 import fmpy
 import pytest
-from support import ROOT, c_host, c_host_arguments, fmu, python, require_libpython
+from fmpy.fmi1 import FMICallException
+from support import ROOT, c_host, c_host_arguments, fmu, python, refusal, require_libpython
 
-from fmu_components.conformance.driver import unpacked
+from fmu_components.conformance.driver import Driver, unpacked
 from fmu_components.conformance.hosts import Experiment, HostError, execute, in_omsimulator, program
 
 PRELUDE = """
@@ -48,7 +49,7 @@ assert [block["outflow"] for block in blocks] == list(range(200))
 """,
     "threads": """
 from concurrent.futures import ThreadPoolExecutor
-from fmu_components.conformance.driver import unpacked
+from fmu_components.conformance.driver import Driver, unpacked
 unpacked(path)
 sys.setswitchinterval(1e-5)
 with ThreadPoolExecutor(8) as pool:
@@ -180,3 +181,26 @@ def test_random_calls_under_the_sanitizers(tmp_path):
         output = execute([shutil.which("setarch"), "-R", "./abuser", "./launcher.so", uri, guid], tmp_path, environment)
         succeeded, refused, steps = map(int, output.split())
         assert min(succeeded, refused) > 5000 and steps > 200
+
+
+def test_log_categories_are_honoured():
+    def messages(*calls):
+        with Driver(fmu("PureDelay"), {"hasConstantDelayTime": False, "maxDelayTime": 2, "strict": False}) as block:
+            for on, categories in calls:
+                block.fmu.setDebugLogging(on, categories)
+            block.initialize().step(1, {"u": 3, "inflow": -1})
+            with pytest.raises(FMICallException):
+                block.fmu.doStep(5, 1)
+        kinds = {"event": "the limit", "warning": "negative", "error": "currentCommunicationPoint"}
+        return [kind for kind, text in kinds.items() if any(text in message for message in block.messages)]
+
+    assert messages() == messages((True, [])) == messages((True, ["logAll"])) == ["event", "warning", "error"]
+    assert messages((False, [])) == ["warning", "error"]
+    assert (
+        messages((True, ["logEvents", "logStatusError"]))
+        == messages((False, ["logStatusWarning"]))
+        == ["event", "error"]
+    )
+    assert messages((False, ["logAll"])) == []
+    with Driver(fmu("PureDelay")) as block, refusal(block, "unknown log category 'logEvent'"):
+        block.fmu.setDebugLogging(True, ["logEvent"])

@@ -111,8 +111,8 @@ def test_nested_systems_and_mappings(tmp_path):
         ('<Elements><Component name="a" source="../outside.fmu"/></Elements>', "has no file"),
         ('<Elements><Component name="a" source="table.csv"/></Elements>', "neither an FMU nor a system"),
         (
-            '<Connections><Connection startConnector="a" endConnector="b"><LinearTransformation/></Connection></Connections>',
-            "transformation",
+            '<Elements><Component name="a" source="a.fmu" implementation="ModelExchange"/></Elements>',
+            "a demands ModelExchange",
         ),
         ("<Elements>", "not a valid system structure"),
     ],

@@ -154,3 +154,20 @@ def test_a_package_that_cannot_be_bundled_is_refused_by_name(package, tmp_path):
     with pytest.raises(InputError, match=f"imports {package}, which cannot"):
         build(tmp_path / "needy.py", tmp_path, standalone=True)
     assert not list(tmp_path.glob("*.fmu"))
+
+
+@pytest.mark.parametrize("python", pythons())
+def test_the_python_that_an_fmu_starts_is_isolated(python, tmp_path):
+    """From 3.14 on the launcher starts it another way."""
+    (tmp_path / "flags.py").write_text(
+        "import sys\nfrom fmu_components.slave import *\nclass Flags(Block):\n"
+        "    inflow, outflow, load = Input(0.0, ''), Output(0.0, ''), Output(0.0, '')\n"
+        "    def step(self, dt):\n"
+        "        self.outflow = float(sys.flags.isolated + sys.flags.ignore_environment + sys.flags.no_site + sys.flags.utf8_mode)\n"
+        "        self.load = float(sys.version_info.minor)\n"
+    )
+    (tmp_path / "typing.py").write_text("raise SystemExit")
+    environment = {"FMU_COMPONENTS_PYTHON": python, "PYTHONPATH": str(tmp_path), "PYTHONHOME": str(tmp_path)}
+    minor = execute([python, "-I", "-c", "import sys; print(sys.version_info.minor)"], tmp_path).strip()
+    output = execute([c_host(), *c_host_arguments(build(tmp_path / "flags.py", tmp_path))], tmp_path, environment)
+    assert output.split()[2:] == ["4", minor]

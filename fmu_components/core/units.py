@@ -34,13 +34,11 @@ class Unit(NamedTuple):
 
     def to(self, other: "Unit") -> Linear:
         """The conversion into another unit."""
-        if self.powers is None or other.powers is None:
-            if self.name != other.name:
-                undefined = self if self.powers is None else other
-                raise InputError(
-                    f"{self.name} cannot be converted to {other.name}, since {undefined.name} is not defined"
-                )
+        if self.name.strip("[] ") == other.name.strip("[] "):  # whatever their files make of it, which is often sloppy
             return Linear()
+        if self.powers is None or other.powers is None:
+            undefined = self if self.powers is None else other
+            raise InputError(f"{self.name} cannot be converted to {other.name}, since {undefined.name} is not defined")
         if self.powers != other.powers:
             raise InputError(f"{self.name} cannot be converted to {other.name}, which has another dimension")
         mine, theirs = self.to_base, other.to_base

@@ -93,7 +93,10 @@ class Connections:
             f"{source} is in {self.members.variable(source).unit} and {target} in {self.members.variable(target).unit}"
         ):
             given, taken = (self.members.unit(end) for end in ends)
-            return given and taken and given.to(taken)
+            try:
+                return given and taken and given.to(taken)
+            except InputError as error:
+                raise InputError(f"{error}. If that is meant, put a Formula between them") from None
 
     def _is_count_of_formula(self, *ends: Port) -> bool:
         """A formula takes an entity block's Integers, and gives it whole numbers."""

@@ -5,7 +5,7 @@ from functools import partial
 from sys import float_info
 from typing import Any
 
-from ...core.clock import Clock
+from ...core.clock import NEVER, Clock
 from ...core.component import Slot, Step
 from ...core.model import NEXT_EVENT
 from ...core.variables import MAX_INTEGER, Role, Value
@@ -27,7 +27,7 @@ class FmuComponent:
         capacity = len(self.model.variables)
         self.outputs, self.inputs, self.discrete = (Traffic(instance, verb, capacity) for verb in ("Get", "Set", "Set"))
         """Where Event Mode is used, the `discrete` inputs can be set only in it."""
-        self.events = EventMode(instance) if description.has_event_mode else None
+        self.events = EventMode(instance) if instance.uses_events else None
         self.structure = structure
         self.arrays: dict[int, list[Value]] = {}
         """The elements of each array that has been set, by its value reference."""
@@ -52,8 +52,8 @@ class FmuComponent:
         return [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values]
 
     def get(self, name: str) -> Value:
-        if name == NEXT_EVENT and self.events:
-            return self.events.next_time
+        if name == NEXT_EVENT:
+            return self.events.next_time if self.events else NEVER
         if name in self.live:
             self.send()
         address, kind = self._address(name), type(self.model.variable(name).start)
@@ -83,7 +83,7 @@ class FmuComponent:
 
     def slot(self, name: str, *, writing: bool = False) -> Slot:
         if name == NEXT_EVENT:
-            return Slot(self.events, "next_time", 0.0, 0.0)
+            return Slot(self.events or EventMode(self.instance), "next_time", 0.0, 0.0)
         variable, address = self.model.variable(name), self._address(name)
         # Within its type's range, it is up to the FMU which values it takes.
         kinds = {"String": ("", chr(0x10FFFF)), "Integer": (-MAX_INTEGER - 1, MAX_INTEGER)}

@@ -50,7 +50,7 @@ class Instance:
     def __init__(self, name: str, unpacked: Unpacked) -> None:
         self.name, self.unpacked, self.is_fmi3 = name, unpacked, unpacked.description.is_fmi3
         self.errors: list[str] = []
-        self.is_running = False
+        self.is_running, self.uses_events = False, unpacked.description.has_event_mode
         self.number = next(_numbers)
         _listeners[self.number] = self
         with _loading:
@@ -74,11 +74,7 @@ class Instance:
             requireFunctions=False,
         )
         if self.is_fmi3:
-            self.fmu.instantiate(
-                eventModeUsed=description.has_event_mode,
-                earlyReturnAllowed=True,
-                logMessage=lambda _, status, category, message: self.hear(status, message or b""),
-            )
+            self._instantiate_fmi3()
             return
         callbacks = fmi2.fmi2CallbackFunctions()
         callbacks.logger, callbacks.componentEnvironment = _FMI2_LOGGER, self.number
@@ -86,6 +82,18 @@ class Instance:
         callbacks.freeMemory = fmi2.defaultCallbacks.freeMemory
         addLoggerProxy(ctypes.byref(callbacks))  # it fills in printf formats, which ctypes cannot
         self.fmu.instantiate(callbacks=callbacks)
+
+    def _instantiate_fmi3(self) -> None:
+        def on_message(environment: int, status: int, category: bytes, message: bytes) -> None:
+            self.hear(status, message or b"")
+
+        try:
+            self.fmu.instantiate(eventModeUsed=self.uses_events, earlyReturnAllowed=True, logMessage=on_message)
+        except Exception:
+            if not self.uses_events:
+                raise
+            self.uses_events, self.errors = False, []  # some declare Event Mode, and then refuse it
+            self._instantiate_fmi3()
 
     def hear(self, status: int, message: bytes) -> None:
         """Take a message from the FMU. An error waits to be named as the cause of a failure."""

@@ -74,7 +74,7 @@ def as_fmus(plan: Plan) -> System:
             key: getattr(plan.system, key)
             for key in ("master", "tolerance", "conserve", "output_interval", "time_unit")
         },
-        ssp=Extras({str(now_at(target)): change for target, change in plan.sources.conversions.items()}, {}),  # type: ignore[misc]
+        ssp=Extras({str(now_at(target)): change for target, change in plan.sources.conversions.items()}, {}),
     )
 
 

@@ -236,7 +236,8 @@ def _settings(root: Element, top: Element) -> dict[str, Any]:
     found = [
         ("start_time", root.find("{*}DefaultExperiment"), "startTime"),
         ("stop_time", root.find("{*}DefaultExperiment"), "stopTime"),
-        ("step_size", root.find("{*}DefaultExperiment//{*}FixedStepAlgorithm"), "baseStepSize"),  # libcosim's
+        ("step_size", libcosims := root.find("{*}DefaultExperiment//{*}FixedStepAlgorithm"), "baseStepSize"),
+        ("output_interval", libcosims, "baseStepSize"),
         ("step_size", top.find("{*}Annotations//{*}FixedStepMaster"), "stepSize"),  # OMSimulator's
         ("tolerance", ours, "tolerance"),
         ("output_interval", ours, "output_interval"),

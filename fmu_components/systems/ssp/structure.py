@@ -63,9 +63,9 @@ class Structure:
             self._elements += 1
             if self._elements > MAX_ELEMENTS:
                 raise InputError(f"it has more than {MAX_ELEMENTS} elements")
-            if element.tag.endswith("}System"):
+            if element.tag.rpartition("}")[2] == "System":
                 self._read_system(element, ssd, definitions, name, dictionaries, depth + 1)
-            elif element.tag.endswith("}SignalDictionaryReference"):
+            elif element.tag.endswith("SignalDictionaryReference"):
                 owners[element.attrib["name"]] = dictionaries[element.attrib["dictionary"]]
             else:
                 self._read_component(element, ssd, definitions, name, depth)
