@@ -34,7 +34,7 @@ def picture(path: Path, plan: Plan, rows: Rows) -> bytes:
     for axes, columns in zip(all_axes, shown):
         for column in columns:
             port = plan.columns[column - 1]
-            is_held = plan.is_held(port) or _jumps(rows[:, column])
+            is_held = plan.is_held(port) or (_jumps(rows[:, column]) and not _is_amount(plan, port))
             label = _label(str(port))
             axes.plot(times, rows[:, column], drawstyle="steps-post" if is_held else "default", label=label)
     if len(groups) > len(shown):
@@ -82,6 +82,11 @@ def _label_time(axes: Axes, calendar: Calendar | None, unit: str | None) -> None
     axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))
     axes.set_xlabel(f"date ({zone})" if zone else "date")
+
+
+def _is_amount(plan: Plan, port: Port) -> bool:
+    """Material never jumps, however far apart the rows are."""
+    return plan.models[port.component].is_block and port.variable.startswith(("cumulative", "load"))
 
 
 def _jumps(values: Rows) -> bool:
