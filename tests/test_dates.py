@@ -82,7 +82,7 @@ def test_spans(first, second, settings, hours, tmp_path):
         ("2024-03-31 01:00", "2024-03-31 02:30", {"time_zone": "Europe/Berlin"}, "does not fit the clocks in"),
         ("2024-01-01", "2024-01-02", {"time_zone": "Berlin"}, "use a name such as"),
         ("0", "1", {"stop_time": "2024-01-01"}, "Give start_time as a date too"),
-        ("0", "1", {"stop_time": "soon"}, "stop_time = 'soon' is"),
+        ("0", "1", {"stop_time": "1 May"}, "stop_time = '1 May' is not a date with a year"),
     ],
 )
 def test_unclear_dates_are_refused(first, second, settings, message, tmp_path):

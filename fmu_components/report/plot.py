@@ -9,6 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from ..core.errors import InputError
+from ..engine.ports import Port
 from ..systems.dates import Calendar
 from ..systems.fitting import Fit
 from ..systems.plan import Plan

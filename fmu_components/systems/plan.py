@@ -59,7 +59,7 @@ class Plan:
             self.connections = connections = Connections(system, members)
             self.sources, self.links = connections.sources, connections.links
             self._refuse_unclear_time()
-            self.table = table and self._feed(table)
+            self.table = self._feed(table) if table else None
             self.outside = self._open_inputs() if is_packed else []
             """The inputs that a host drives."""
             self.driven = [*self.sources, *self.fed, *self.outside]

@@ -186,7 +186,9 @@ class NoEffect(InputError):
 
 def is_dated(time: object) -> bool:
     """Whether a setting for a time is meant as a date."""
-    return isinstance(time, str | date) or type(time).__name__ == "datetime64"
+    if isinstance(time, str):
+        return any(map(str.isdigit, time))
+    return isinstance(time, date) or type(time).__name__ == "datetime64"
 
 
 def _checked_component(name: str, spec: Any) -> dict[str, Any]:
