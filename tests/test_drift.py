@@ -16,6 +16,7 @@ from fmu_components.conformance.hosts import HOSTS, Experiment
 
 both = pytest.mark.parametrize("name", ["PureDelay", "Conveyor"])
 STEADY = {"hasConstantDelayTime": False, "init": STEADY_STATE, "inflow": 10.0, "u": 4.0}
+FED = {name: value for name, value in STEADY.items() if name != "u"}
 
 
 def gentle(time):
@@ -67,7 +68,7 @@ def test_it_does_so_in_a_system_with_uneven_steps(name, source, master):
 
 @both
 def test_a_creeping_delay_with_default_settings(name):
-    result = simulate(name, STEADY, input=table(time=[0, 20], u=[4, 4.2]), interpolate=True)
+    result = simulate(name, FED, input=table(time=[0, 20], u=[4, 4.2]), interpolate=True)
     assert result["outflow"].min() > 9.9 - 1e-9 and result["outflow"].max() < 10 + 1e-9
 
 
@@ -121,7 +122,7 @@ def test_a_jump_on_top_of_a_drift_stays_sharp_and_spares_what_is_inside(step):
 
 def test_an_interpolated_table_tells_its_jumps_from_its_ramps():
     feed = table(time=[0, 10, 10, 30], u=[4, 5, 5.01, 7.01])
-    result = simulate("PureDelay", STEADY, input=feed, interpolate=True, step_size=0.5)
+    result = simulate("PureDelay", FED, input=feed, interpolate=True, step_size=0.5)
     gap = np.flatnonzero(result["outflow"] == 0)
     assert result["time"][[gap[0], gap[-1] + 1]] == approx([14.95, 15.01])
 
@@ -130,7 +131,7 @@ def test_an_interpolated_table_tells_its_jumps_from_its_ramps():
 def test_a_held_table_is_never_taken_for_a_drift(name):
     feed = table(time=np.arange(20), u=4 + 0.25 * np.arange(20))
     auto, held = (
-        simulate(name, {**STEADY, **mode}, input=feed, step_size=1) for mode in ({}, {"delayTimeChanges": HELD})
+        simulate(name, {**FED, **mode}, input=feed, step_size=1) for mode in ({}, {"delayTimeChanges": HELD})
     )
     assert auto.tolist() == held.tolist() and 0 in auto["outflow"]
 
