@@ -109,3 +109,16 @@ def test_a_hundred_thousand_entities_draw_a_bounded_amount(browser, tmp_path):
     assert browser.execute_script("return dots") <= 3024
     assert browser.execute_script("return document.querySelector('.js-plotly-plot').data[0].x.length") <= 3000
     assert "arrivals 100000 " in browser.find_element(By.ID, "statistics").text
+
+
+def test_dates_on_the_axes_and_the_clock(browser, tmp_path):
+    (tmp_path / "in.csv").write_text("time,arrivals\n2024-02-28 08:00+09:00,1\n2024-03-03 08:00+09:00,2\n")
+    show(browser, tmp_path, "EntityService", "--input", "in.csv", "--time-unit", "day", "--record", "size", "arrivals")
+    slide(browser, 0.5)
+    assert browser.find_element(By.ID, "clock").text == "2024-03-01 08:00:00"
+    assert "Feb 29" in browser.find_element(By.ID, "plots").text
+    zoom = "{'xaxis.range[0]': '2024-02-29', 'xaxis.range[1]': '2024-03-01 06:30'}"
+    browser.execute_script(f"Plotly.relayout(document.querySelector('.panel'), {zoom})")
+    shown = "return document.querySelectorAll('.panel')[1].layout.xaxis.range.join()"
+    WebDriverWait(browser, 10).until(lambda _: browser.execute_script(shown).startswith("2024-02-29"))
+    assert "06:30" in browser.execute_script(shown)
