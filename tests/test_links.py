@@ -362,6 +362,25 @@ def test_each_block_works_as_an_fmu():
     assert wired == approx(linked) and linked[0] > 80
 
 
+@pytest.mark.parametrize(
+    "passage",
+    [
+        block("EntityAssign"),
+        block("EntitySelect", expression="1"),
+        block("EntityBatch", batchSize=1),
+        block("EntityUnbatch"),
+    ],
+)
+@pytest.mark.parametrize("as_fmu", [False, True])
+def test_blocking_works_through(passage, as_fmu):
+    exit = "[1]" * (passage["block"] == "EntitySelect")
+    system = network(
+        "a => p", f"p{exit} => d", a=source(), p=BlockBuilder().as_fmu(passage) if as_fmu else passage, d=delay(10)
+    )
+    last = simulate(system, stop_time=50.5)[-1]
+    assert last["d.departures"] == 4 and last["a.waiting"] in (44, 45)
+
+
 def test_material_links_add_up():
     system = network(
         *("a[1] => c", "a[2] => b", "b => c"),

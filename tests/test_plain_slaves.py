@@ -12,7 +12,7 @@ from fmpy.validation import validate_fmu
 from pytest import approx
 from support import ROOT, fmu, refusal, require_libpython, series, started
 
-from fmu_components import InputError, SimulationError, System, build, simulate
+from fmu_components import InputError, System, build, simulate
 from fmu_components.conformance.driver import Driver, unpacked
 from fmu_components.conformance.hosts import HOSTS, Experiment, in_omsimulator
 from fmu_components.packaging.own_code import patched
@@ -88,7 +88,7 @@ def test_a_slave_may_save_itself(tmp_path):
 
 
 @pytest.mark.parametrize("base", ["Block", "Fmi2Slave"])
-def test_pythonfmus_methods_are_honoured(base, tmp_path):
+def test_pythonfmus_methods_are_honoured(base, tmp_path, caplog):
     body = f"""class Classic({base}):
     def __init__(self, **kwargs):
         super().__init__(**kwargs)
@@ -114,9 +114,8 @@ def test_pythonfmus_methods_are_honoured(base, tmp_path):
         assert stops.value
     assert simulate_fmu(path, stop_time=9, output_interval=1)["time"][-1] == 2
     for target in (path, tmp_path / "model.py"):
-        with pytest.raises(SimulationError, match="failed at time 2: its do_step did not return True") as failure:
-            simulate(target, stop_time=9, step_size=1)
-        assert failure.value.result["x"].tolist() == [0, -1, -2]
+        assert simulate(target, stop_time=9, step_size=1)["x"].tolist() == [0, -1, -2]
+        assert "has asked to stop at time 2" in caplog.messages.pop()
 
 
 def test_an_override_sees_a_blocks_declared_variables_too(tmp_path):

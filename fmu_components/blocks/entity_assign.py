@@ -17,10 +17,12 @@ class EntityAssign(EntityBlock, tag="EntityAssign", fields=""):
     came, as in "entity.passes" = "entity.passes + 1".
     """
 
-    entrance = part(EntityEntrance, CORE)
     exit = part(EntityExit, CORE)
+    entrance = part(EntityEntrance, CORE)
     expressions = part(Expressions, CORE, "u")
     u = Input(0.0, "A value for the expressions.")
+
+    start_inputs = None  # its credit follows the departure limits
 
     def early_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         return assigned_attributes(values)

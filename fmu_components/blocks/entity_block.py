@@ -22,7 +22,7 @@ class EntityBlock(Block, tag="entity block", fields=""):
 
     core = CORE
 
-    start_inputs: ClassVar[tuple[str, ...]] = ()
+    start_inputs: ClassVar[tuple[str, ...] | None] = ()
     supplies: ClassVar[tuple[str, ...]] = ()
     """The attributes that it gives entities, beyond those that it has expressions for."""
     unsaved: ClassVar[tuple[str, ...]] = ("_calls",)

@@ -31,13 +31,15 @@ class EntitySelect(EntityBlock, tag="EntitySelect", fields=""):
     """
 
     attributes = part(EntityAttributes, CORE)
-    entrance = part(EntityEntrance, CORE, attributes)
     exit = part(EntityExit, CORE)
+    entrance = part(EntityEntrance, CORE, attributes)
     expressions = part(Expressions, CORE, "u")
     nExits = Setting(2, "The number of exits, at least as many as there are probabilities.", min=1, max=MAX_EXITS)
     probabilities = Parameter("", "The share of each exit: '0.7 0.3'.", parse=parse_probabilities)
     expression = expression("", "An expression for the exit's number. True is the first, and false or 0 the last.")
     u = Input(0.0, "A value for the expression.")
+
+    start_inputs = None  # its credit follows the departure limits
 
     def early_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         self.nExits = max(self.nExits, len(parse_probabilities(self.probabilities)))

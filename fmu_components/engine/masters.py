@@ -7,8 +7,10 @@ from typing import Protocol
 
 from ..core.clock import NEGLIGIBLE, ROUND_OFF
 from ..core.errors import InputError
+from ..core.variables import Role
 from .couplings import Couplings
 from .network import read
+from .ports import Port
 from .program import Program
 from .rollback import require_sound_rollback
 
@@ -59,6 +61,14 @@ def gauss_seidel(couplings: Couplings) -> Jacobi:
     return Jacobi(Program(couplings, fresh))
 
 
+def _changes_only_between_steps(couplings: Couplings, source: Port) -> bool:
+    """Steps end on the events of the calendar, and on the rows of an exported table."""
+    network = couplings.network
+    model = network.components[source.component].model
+    is_table = Role.EVENT_TIME in model.roles and not any(v.causality == "input" for v in model.variables.values())
+    return source.component in network.on_calendar or (is_table and couplings.is_stepwise(source))
+
+
 _SAFETY, _MOST_SHRINKING, _MOST_GROWTH = 0.9, 5, 2
 """The usual kind of limits for step size control: aim a little short, and change the step only by so much."""
 
@@ -80,7 +90,7 @@ class Adaptive:
                 require_sound_rollback(network, name)
         averaged = set(couplings.averaged)
         held = [s for t, s in network.sources.items() if t not in averaged and network.variable(s).type == "Real"]
-        held = [source for source in held if source.component not in network.on_calendar]
+        held = [source for source in held if not _changes_only_between_steps(couplings, source)]
         # A component whose step decides nothing waits for the verdict, and so need not copy its history each time.
         means = [network.sources[target] for target in averaged]
         tried = {port.component for port in held}

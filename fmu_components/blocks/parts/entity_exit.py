@@ -54,6 +54,7 @@ class EntityExit(Part, tag="entity exit", fields="last_departed departed_at"):
         """For each exit, the end of the step in which those left."""
         for exit in exits:
             exit.departed = []
+        self.take_settings()
 
     def restored(self) -> None:
         self.records: dict[int, str] = {}

@@ -10,15 +10,15 @@ from typing import Any
 from ...core.errors import InputError
 from ..profile import Point
 from .calendar import Event
-from .line import AnyLine, Discipline, Line, PriorityLine, QuickLine, Row, line_for, own_priority
+from .line import AnyLine, Line, PriorityLine, QuickLine, Row, own_priority
 from .outages import Draw, Outages
 from .pool import Pool
 from .scene import Scene
-from .station import Rank, Station, Visit, absent, checked_capacity
+from .station import Rank, Station, Visit, absent
 from .timers import Stay, Timers
 from .watch import INSIDE, LEFT, REMOVED, Record, still_waiting
 
-_UNLIMITED = 2**30 - 1
+UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
 
 _IDLE = 2**32
@@ -70,7 +70,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def _count_places(self) -> None:
         """Call this after any change that `take` and `fire` do not make by their short cut, which needs `_fifo`."""
         busy, line = len(self._inside), self._line
-        self._places = 0 if self.pool or self.outages.is_down else int(min(self._capacity, _UNLIMITED))
+        self._places = 0 if self.pool or self.outages.is_down else int(min(self._capacity, UNLIMITED))
         """Up to this many are started without asking any further."""
         total = busy + len(line.entries)
         self._level = total + _IDLE * (int(min(total, self._capacity)) - busy)
@@ -79,7 +79,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     @property
     def is_boundless(self) -> bool:  # type: ignore[override]
-        return self._queue_capacity == _UNLIMITED
+        return self._queue_capacity == UNLIMITED
 
     @property
     def busy(self) -> int:
@@ -100,7 +100,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     @property
     def room(self) -> float:
-        if self._queue_capacity == _UNLIMITED:
+        if self._queue_capacity == UNLIMITED:
             return inf
         idle = (
             0 if self.outages.is_down else min(self._capacity - len(self._inside), self.pool.free if self.pool else inf)
@@ -439,27 +439,3 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def reset_statistics(self) -> None:
         super().reset_statistics()
         self.outages.reset_statistics(self.now)
-
-
-class Service(Delay, tag="service", fields=""):
-    """A queue in front of `capacity` servers: by default one, or with a `pool` as many as that has free."""
-
-    def __init__(
-        self,
-        delay_time: float | Callable[[Any], float] = 1.0,
-        capacity: float | None = None,
-        *,
-        queue_capacity: float = inf,
-        discipline: int = Discipline.FIFO,
-        priority: Callable[[Any], float] = own_priority,
-        pool: Pool | None = None,
-        **options: Any,
-    ) -> None:
-        super().__init__(delay_time, (inf if pool else 1) if capacity is None else capacity, **options)
-        self._queue_capacity = int(min(checked_capacity(queue_capacity), _UNLIMITED))
-        self._line = line_for(discipline)
-        self.priority, self.pool = priority, pool
-        if pool:
-            pool.members.append(self)
-            pool.members[0].join(self)
-        self.calendar.adopt(self.calendar.stations)

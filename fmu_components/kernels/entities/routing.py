@@ -29,9 +29,9 @@ class Passage(Station, tag="passage", fields="decided"):
         return sum([exit.room for exit in self.exits])
 
     def promise(self) -> None:
-        """The way on may be closed for whoever comes, so it promises no more than it has passed on, and one."""
-        passed = self.entrance.offered - self.waiting
-        self.entrance.credit = max(self.entrance.credit, passed + (0 if self.waiting else max(1, self.room)))
+        """As many as any exit would take, and at least one, who may have to wait at the entrance."""
+        sure = 0 if self.waiting else max(1, min(exit.room for exit in self.exits))
+        self.entrance.credit = max(self.entrance.credit, self.entrance.offered - self.waiting + sure)
 
     def wake(self) -> None:
         self.offer_room(at_once=False)

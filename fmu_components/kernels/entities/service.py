@@ -1,0 +1,34 @@
+"""A queue and its servers."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+from .delay import UNLIMITED, Delay
+from .line import Discipline, line_for, own_priority
+from .pool import Pool
+from .station import checked_capacity
+
+
+class Service(Delay, tag="service", fields=""):
+    """A queue in front of `capacity` servers: by default one, or with a `pool` as many as that has free."""
+
+    def __init__(
+        self,
+        delay_time: float | Callable[[Any], float] = 1.0,
+        capacity: float | None = None,
+        *,
+        queue_capacity: float = inf,
+        discipline: int = Discipline.FIFO,
+        priority: Callable[[Any], float] = own_priority,
+        pool: Pool | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(delay_time, (inf if pool else 1) if capacity is None else capacity, **options)
+        self._queue_capacity = int(min(checked_capacity(queue_capacity), UNLIMITED))
+        self._line = line_for(discipline)
+        self.priority, self.pool = priority, pool
+        if pool:
+            pool.members.append(self)
+            pool.members[0].join(self)
+        self.calendar.adopt(self.calendar.stations)
