@@ -130,9 +130,7 @@ def test_an_interpolated_table_tells_its_jumps_from_its_ramps():
 @both
 def test_a_held_table_is_never_taken_for_a_drift(name):
     feed = table(time=np.arange(20), u=4 + 0.25 * np.arange(20))
-    auto, held = (
-        simulate(name, {**FED, **mode}, input=feed, step_size=1) for mode in ({}, {"delayTimeChanges": HELD})
-    )
+    auto, held = (simulate(name, {**FED, **mode}, input=feed, step_size=1) for mode in ({}, {"delayTimeChanges": HELD}))
     assert auto.tolist() == held.tolist() and 0 in auto["outflow"]
 
 

@@ -120,6 +120,21 @@ def test_each_integer_type_has_its_own_range():
         simulate(network("a.number -> b.trim", a=tank(3, serial=150), b=tank(3)), stop_time=1)
 
 
+def test_64_bit_integers_keep_all_their_digits(tmp_path):
+    serials = [2**64 - 1, 2**53 + 1, 7]
+    rows = "".join(f"{time},{serial}\n" for time, serial in enumerate(serials))
+    (tmp_path / "serials.csv").write_text("time,serial\n" + rows)
+    for source in (tmp_path / "serials.csv", {"time": [0, 1, 2], "serial": np.array(serials, np.uint64)}):
+        result = simulate(probe(3), input=source, step_size=1, stop_time=3, record=["serial", "serialSeen"])
+        assert result["serial"].tolist()[:3] == serials and set(result["serialSeen"].tolist()) == set(serials)
+    run = command("run", probe(3), "--input", "serials.csv", "--step-size", 1, "--record", "serial", folder=tmp_path)
+    assert [int(line.split(",")[1]) for line in run.stdout.split()[1:]] == serials
+    with pytest.raises(InputError, match=f"row 1: {2**64} is not a valid Integer"):
+        simulate(probe(3), input={"time": [0], "serial": [str(2**64)]}, stop_time=1)
+    with pytest.raises(InputError, match=r"row 2: 128 is not a valid Integer\. Use a whole number from -128 to 127"):
+        simulate(probe(3), input={"time": [0, 1], "trim": [1, 128]})
+
+
 def test_arrays_and_their_structural_parameter():
     system = network(
         "a.w -> b.v",
@@ -130,6 +145,7 @@ def test_arrays_and_their_structural_parameter():
     )
     last = simulate(system, stop_time=1, input=table(time=[0.5], **{"a__v[1]": [4]}))[-1]
     assert [last[f"b.w[{index}]"] for index in (1, 2, 3)] + [last["c.load"]] == approx([16, 20, 12, 12])
+    assert simulate(system, stop_time=1, record=["b.w"]).dtype.names == ("time", "b.w[1]", "b.w[2]", "b.w[3]")
     for values, text in (
         ({"a.v": "1 2"}, "v has 3 elements, but is given 2"),
         ({"b.lanes": 2}, "a.w has 3 elements, but b.v has 2"),

@@ -392,6 +392,14 @@ def test_material_links_add_up():
     assert last["a.load"] + last["b.load"] + last["c.load"] == approx(27, rel=1e-12)
 
 
+@pytest.mark.parametrize("capacity", [{}, {"capacity": 5}])
+def test_each_arrival_has_the_attributes_of_its_own_row(capacity):
+    log = {"time": [0, 10, 20], "work": [1, 2, 7]}
+    desk = block("EntityDelay", delayTime="entity.work", **capacity)
+    result = simulate(network("jobs => desk", jobs=block("EntitySource", arrivalLog=log), desk=desk), stop_time=30)
+    assert result["time"][1:][np.diff(result["desk.departures"]) > 0].tolist() == [1, 12, 27]
+
+
 def test_the_entity_log_from_the_command_line(tmp_path):
     (tmp_path / "jobs.csv").write_text("Jobs\n\nTIME [min];Id;Service Time (min)\n1,5;17;4\n1,5;18;2,25\n2;19;1\n")
     (tmp_path / "system.toml").write_text(

@@ -113,6 +113,7 @@ def test_pythonfmus_methods_are_honoured(base, tmp_path, caplog):
         slave.fmu.fmi2GetBooleanStatus(slave.fmu.component, fmi2.fmi2Terminated, ctypes.byref(stops))
         assert stops.value
     assert simulate_fmu(path, stop_time=9, output_interval=1)["time"][-1] == 2
+    caplog.set_level("INFO", "fmu_components")
     for target in (path, tmp_path / "model.py"):
         assert simulate(target, stop_time=9, step_size=1)["x"].tolist() == [0, -1, -2]
         assert "has asked to stop at time 2" in caplog.messages.pop()

@@ -119,6 +119,11 @@ def test_sources_and_their_bases(ssp):
     assert last(ssp([own, nested], files=files), "a.y", "n.a.y") == approx([7, 6])
 
 
+def test_an_unpacked_description_runs_too(ssp, tmp_path):
+    zipfile.ZipFile(ssp([component("a", binding(u=2, gain=3))])).extractall(tmp_path / "unpacked")
+    assert last(tmp_path / "unpacked" / "SystemStructure.ssd", "a.y") == approx([6])
+
+
 def test_units_of_values(ssp):
     assert last(
         ssp([component("b", binding(u='<Float64 value="10000" unit="g/s"/>'), source="resources/b.fmu")]), "b.y"

@@ -224,3 +224,18 @@ def test_a_series_comes_back_delayed():
     assert delayed(series[::-1], "1D").tolist() == [0, 0, 20, 10, 0]
     assert delayed(pd.Series([1.0, 2, 3]), 1, values={"init": "SteadyState"}).tolist() == [1, 1, 2]
     assert delayed(pd.Series([4.0, 4], [0, 2]), 2, "SmoothN", {"n": 1}).tolist() == approx([0, 4 - 4 / np.e])
+
+
+def test_a_long_logged_signal_keeps_its_own_rows():
+    rates = np.random.default_rng(1).uniform(0, 9, 110_000)
+    times = np.arange(len(rates))
+    result = simulate("PureDelay", {"delayTime": 7.3}, input={"time": times, "inflow": rates})
+    assert result["time"].tolist() == times.tolist() and result["outflow"][8:] == approx(rates[:-8], rel=1e-12)
+    assert result["cumulativeOutflow"] == approx(np.interp(times - 7.3, times, np.cumsum(rates) - rates), rel=1e-9)
+
+
+def test_short_pulses_in_a_long_table_still_get_rows():
+    times = (10 * np.arange(51_000)[:, None] + [0, 0.1]).ravel()
+    table = {"time": times, "inflow": np.resize([5, 0], len(times))}
+    result = simulate("PureDelay", {"delayTime": 7.3}, input=table, stop_time=510_000, record=["outflow"])
+    assert np.count_nonzero(result["outflow"]) == 51_000

@@ -39,7 +39,8 @@ class Couplings:
         fed_loops = [loop for loop in loops(network.components, network.edges) if _count_in(driven, loop) > len(loop)]
         self.echoing = downstream([name for loop in fed_loops for name in loop], network.edges)
         """Those behind a loop in which paths meet, so that one jump becomes ever more."""
-        self._told: list[tuple[Column, Port]] = []
+        self.told: list[tuple[Column, Port]] = []
+        """The linear columns whose blocks are told whether they drift, and the parameters for that."""
         self._drifting: dict[Port, bool] = {}
         if conserve:
             self._tell_of_flows()
@@ -81,7 +82,7 @@ class Couplings:
         for target, switch in self._guessing():
             column, source = network.feed.columns.get(target), network.sources.get(target)
             if column and column.is_linear:
-                self._told.append((column, switch))
+                self.told.append((column, switch))
             elif not source or (source.component not in self.stirred | self._swayed and self.is_stepwise(source)):
                 network.set(switch, Changes.Held)
 
@@ -94,7 +95,7 @@ class Couplings:
 
     def tell_of_table(self) -> None:
         """Call this whenever the table has moved on. A linear column drifts, except where it has just jumped."""
-        for column, switch in self._told:
+        for column, switch in self.told:
             if self._drifting.get(switch) != (drifts := not column.has_jumped):
                 self.network.set(switch, Changes.Continuous if drifts else Changes.Held)
                 self._drifting[switch] = drifts

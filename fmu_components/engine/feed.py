@@ -1,6 +1,6 @@
 """The input table, as values that change with the time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -14,13 +14,15 @@ class InputTable(NamedTuple):
     columns: Mapping[Port, Sequence[float]] = {}
     interpolate: bool = False
     """Whether continuous Reals are joined linearly instead."""
+    logged: Collection[Port] = ()
+    """The columns that are long records of a signal: evenly spaced, with a new value in most rows."""
 
 
 class Column:
     """One input's value. Before the table's first row that is its start value."""
 
-    def __init__(self, cells: Sequence[float], start: Any, *, is_linear: bool) -> None:
-        self.cells, self.kind, self.is_linear = cells, type(start), is_linear
+    def __init__(self, cells: Sequence[float], start: Any, *, is_linear: bool, is_logged: bool = False) -> None:
+        self.cells, self.kind, self.is_linear, self.is_logged = cells, type(start), is_linear, is_logged
         self.value = self.mean = start
         """Now, and on average over the coming step."""
         self.slope = 0.0
@@ -33,6 +35,7 @@ class Feed:
 
     def __init__(self, times: Sequence[float], columns: dict[Port, Column], start: float, slack: float) -> None:
         self.times, self.columns, self.start, self.slack = times, columns, start, slack
+        self._length, self._all = len(times), list(columns.values())
         self.linear = [column for column in columns.values() if column.is_linear]
         self.passed = 0
         self.last_time = -inf
@@ -47,6 +50,8 @@ class Feed:
         """Set each column's value."""
         if now + self.slack >= self.next_time and now != self.tied_at:
             self._pass_rows(now)
+            if not self.linear:
+                return
             now = now if now > self.last_time + self.slack else self.last_time
         elif now > self.last_time + self.slack:
             for column in self.linear:
@@ -64,21 +69,27 @@ class Feed:
         return True
 
     def _pass_rows(self, now: float) -> None:
-        times, first, row = self.times, self.passed, self.passed
-        while self.next_time <= now + self.slack:
+        first = row = self.passed
+        while True:
             row += 1
-            self.last_time, self.next_time = self.next_time, times[row] - self.start if row < len(times) else inf
-            if self.next_time <= now + self.slack and any(c.cells[row - 1] != c.value for c in self.totals):
+            self.last_time = self.next_time
+            self.next_time = later = self.times[row] - self.start if row < self._length else inf
+            if later > now + self.slack:
+                break
+            if self._changes_a_total(row - 1):
                 self.tied_at = now
                 break
         self.passed = row
-        for column in self.columns.values():
+        for column in self._all:
             cell = column.cells[row - 1]
             if column.is_linear:
                 column.has_jumped = cell != (column.cells[first] if first else column.value)
                 span = self.next_time - self.last_time
                 column.slope = (column.cells[row] - cell) / span if 0 < span < inf else 0.0
             column.value = column.kind(cell)
+
+    def _changes_a_total(self, row: int) -> bool:
+        return any(column.cells[row] != column.value for column in self.totals)
 
     def look_ahead(self, span: float) -> None:
         """Set each linear column's mean over the coming step, which crosses no row."""

@@ -63,7 +63,10 @@ class Jumps:
         names = {
             name: c.model.roles.get(Role.TIME_TO_JUMP) for name, c in network.components.items() if couplings.conserve
         }
-        slots = {name: network.slot(name, variable) for name, variable in names.items() if variable}
+        # The jumps of a block that nothing reads get steps only to be seen. A logged signal shows in the rows anyway.
+        unseen = {port.component for port, column in network.feed.columns.items() if column.is_logged}
+        unseen -= {source.component for source in network.sources.values()}
+        slots = {name: network.slot(name, each) for name, each in names.items() if each and name not in unseen}
         self.allowances: dict[str, Allowance] = {}
         for name, slot in slots.items():
             # In all, at most four extra steps for each regular one.

@@ -91,7 +91,8 @@ class Program:
 
     def look_ahead(self, span: float) -> None:
         """Tell how long the coming step is."""
-        self.network.feed.look_ahead(span)
+        if self.network.feed.linear:
+            self.network.feed.look_ahead(span)
         if span != self._coming.span:
             self._coming.span = span
             self.network.run(self._telling)

@@ -1,6 +1,5 @@
 """Collecting the rows of a run."""
 
-from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import isfinite
@@ -10,7 +9,7 @@ from ..core.errors import SimulationError
 from .network import Network
 from .ports import Port
 
-Observer = Callable[["array[float]"], object]
+Observer = Callable[[list[float]], object]
 """Gets some rows, one after the other, each with the time and then the columns."""
 
 _CHUNK_VALUES = 50_000
@@ -50,7 +49,7 @@ class Recorder:
         fault = None if _is_finite(sum, values) else next(filter(self._is_wrong(values), range(len(values))), None)
         good = len(values) if fault is None else fault - fault % self.width
         if good:
-            self.observer(array("d", values[:good]))
+            self.observer(values if fault is None else values[:good])
         if fault is not None:
             component, variable = self.ports[fault % self.width - 1]
             raise SimulationError(

@@ -47,15 +47,20 @@ class Run:
         network, schedule, master, calendar = self.network, self.schedule, self.master, self.calendar
         jumps, feed, program = schedule.jumps, network.feed, master.program
         start, now, length = network.clock.start, self.now, schedule.length
+        run, advance, told, is_fed = network.run, network.clock.advance, self.couplings.told, bool(feed.columns)
+        is_asked, is_plain = schedule.has_jumps or schedule.has_events, isinstance(master, Jacobi)
+        # Where nobody is asked, only the table changes inputs. If it does so at every step, no step is calm.
+        is_asked = is_asked or not any(column.is_logged for column in feed.columns.values())
         while True:
             network.time = time = start + now if now < length else stop_time
-            if feed.columns:
+            if is_fed:
                 feed.move_to(now)
-                self.couplings.tell_of_table()
+                if told:
+                    self.couplings.tell_of_table()
             end = schedule.regular_end(now)
             is_calm = now < end < schedule.calm_until
             if not is_calm:
-                network.run(jumps.asked.present)
+                run(jumps.asked.present)
             if calendar and now != self.settled_at:
                 self.settled_at = now
                 calendar.settle()
@@ -64,11 +69,11 @@ class Run:
                     end = schedule.before_row(now, end)
             if now >= length or (self.pacers and self._is_stopping()):
                 break
-            if not is_calm:
+            if is_asked and not is_calm:
                 end = schedule.asked_end(now, end)
             step = schedule.length_of(now, end)
             if not is_calm:
-                program.look_ahead(master.first_try(step))
+                program.look_ahead(step if is_plain else master.first_try(step))
             if visit:
                 visit(time, schedule.is_result)
             if self.leaders and (taken := self._lead(time, step)) != step:
@@ -76,8 +81,8 @@ class Run:
                     return visit(time, True) if visit and not schedule.is_result else None
                 step, end, is_calm = taken, now + taken, False
                 program.look_ahead(step)
-            if is_calm:
-                network.run(program.bare_steps, network.clock.advance(time, step))
+            if is_calm or is_plain:
+                run(program.bare_steps if is_calm else program.stages, advance(time, step))
             elif (taken := master.advance(time, step)) != step:
                 end = now + taken
             if calendar:

@@ -57,7 +57,8 @@ class Simulation:
         for port, cells in table.columns.items():
             variable = components[port.component].model.variable(port.variable)
             is_linear = table.interpolate and variable.type == "Real" and not variable.is_discrete
-            columns[port] = Column(cells, setup.values.get(port, variable.start), is_linear=is_linear)
+            first = setup.values.get(port, variable.start)
+            columns[port] = Column(cells, first, is_linear=is_linear, is_logged=port in table.logged)
         feed = Feed(table.times, columns, start, resolution(start, stop))
         self.network = Network(components, setup.sources, feed, start, stations, setup.outside)
         feed.totals = [columns[port] for port in event_totals(self.network) if port in columns]

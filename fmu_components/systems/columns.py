@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +10,39 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, at
 from ..core.units import SECOND, Linear, Unit
 from ..core.variables import MAX_INTEGER
+from ..engine.feed import InputTable
+from ..engine.jumps import FREE_JUMPS
 from ..engine.ports import Port, qualified
 from .connections import Connections
+from .numbers import is_long, long_integers
 from .sheets import plain, split_unit
 from .system import System
 from .table import Table
 from .units import in_time_unit, named_unit, scaled
 
 _FLOWS = ("inflow", "outflow")
+_JITTER = 0.1
+"""A logger's rows are evenly spaced if no more than this share of them is off by more than this share."""
 
 
 class Series(NamedTuple):
     """The columns that drive a run."""
 
     times: NDArray[np.float64]
-    values: NDArray[np.float64]
-    """One row for each time, and one column for each port."""
+    columns: list[NDArray[Any]]
+    """One for each port."""
+
+    def for_engine(self, ports: list[Port], interpolate: bool) -> InputTable:
+        """The engine reads plain numbers from memory views, which take no copy."""
+        views: list[Any] = [np.ascontiguousarray(each).data for each in (self.times, *self.columns)]
+        logged = {port for port, cells in zip(ports, self.columns) if self._is_logged(cells)}
+        return InputTable(views[0], dict(zip(ports, views[1:])), interpolate, logged)
+
+    def _is_logged(self, cells: NDArray[Any]) -> bool:
+        if np.count_nonzero(cells[1:] != cells[:-1]) <= max(FREE_JUMPS, len(cells) / 2):
+            return False
+        gaps = np.diff(self.times)
+        return bool(np.isclose(gaps, np.median(gaps), rtol=_JITTER, atol=0).mean() > 1 - _JITTER)
 
 
 class Columns:
@@ -91,21 +108,29 @@ class Columns:
                         raise InputError(f"{port} is neither an input nor a tunable parameter. Remove the column")
                     self.connections.claim(port, fed)
                     fed.append(port)
-                    yield port, self._checked(self.converted(cells, column, port), port)
+                    yield port, self._checked(self.converted(cells, column, port), column, port)
 
     def _can_be_fed(self, port: Port) -> bool:
         variable = self.members.variable(port)
         return variable.causality == "input" or (variable.causality == "parameter" and variable.tunable)
 
-    def _checked(self, values: NDArray[np.float64], port: Port) -> NDArray[np.float64]:
-        kind = self.members.variable(port).type
-        if kind == "String":
+    def _checked(self, values: NDArray[Any], column: int, port: Port) -> NDArray[Any]:
+        variable, sheet = self.members.variable(port), self.table.sheet
+        if variable.type == "String":
             raise InputError("a table cannot drive a String")
-        if kind != "Real":
-            lowest, highest = (0, 1) if kind == "Boolean" else (-MAX_INTEGER - 1, MAX_INTEGER)
-            for (row,) in np.argwhere((values != values.round()) | (values < lowest) | (values > highest))[:1]:
-                raise InputError(f"row {self.table.sheet.rows[row]}: {values[row]:g} is not a valid {kind}")
-        return values
+        if variable.type == "Real":
+            return values
+        low, high = (0, 1) if variable.type == "Boolean" else variable.limits or (-MAX_INTEGER - 1, MAX_INTEGER)
+        is_fraction = values != values.round()
+        if is_long(variable):
+            values = np.array(long_integers(sheet, column), object)
+        for (row,) in np.argwhere(is_fraction | (values < low) | (values > high))[:1]:
+            wanted = "true or false" if variable.type == "Boolean" else f"a whole number from {low} to {high}"
+            shown = (
+                values[row] if is_long(variable) and not is_fraction[row] else f"{self.table.numbers(column)[row]:.15g}"
+            )
+            raise InputError(f"row {sheet.rows[row]}: {shown} is not a valid {variable.type}. Use {wanted}")
+        return values.astype(np.int64 if low < 0 else np.uint64)
 
     def converted(self, cells: NDArray[np.float64], column: int, port: Port) -> NDArray[np.float64]:
         """A column's numbers in the unit of a port."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core.errors import InputError, at, unknown
 from .dates import is_date
-from .numbers import is_number
+from .numbers import MAX_EXACT, is_number
 from .sheets import Sheet, is_named, plain, split_unit, texts
 from .text import read_bytes, read_text
 
@@ -126,7 +126,8 @@ def _clean(data: bytes, header_row: int, header: list[str]) -> Sheet | None:
         cells = np.loadtxt(_lines(data), delimiter=",", skiprows=header_row, ndmin=2, comments=None)
     except ValueError:
         return None
-    return Sheet(header, list(cells.T), rows) if cells.shape == (len(rows), len(header)) else None
+    is_whole = cells.shape == (len(rows), len(header)) and not (np.abs(cells) >= MAX_EXACT).any()
+    return Sheet(header, list(cells.T), rows) if is_whole else None
 
 
 def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:
@@ -178,7 +179,7 @@ def _from_workbook(data: bytes, time: str, part: str | None) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"this is not a readable workbook: {error}") from None
     name = _chosen(sheets, part, lambda sheet: len(sheets) == 1 or _header(rows(sheet), time))
@@ -232,6 +233,6 @@ def _from_memory(source: Any, time: str) -> Sheet:
 def _as_cells(column: Any) -> Any:
     kind = getattr(getattr(column, "dtype", None), "kind", "")
     cells = np.asarray(column, dtype="datetime64[ns]" if kind == "M" else None)
-    if cells.dtype.kind in "biuf":
+    if cells.dtype.kind in "bf" or (cells.dtype.kind in "iu" and not (np.abs(cells.astype(float)) >= MAX_EXACT).any()):
         return cells.astype(float)
     return cells if cells.dtype.kind in "Mm" or cells.ndim != 1 else texts(list(map(_as_text, cells.tolist())))

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
+from ..core.variables import Variable
 from .sheets import Sheet
+
+MAX_EXACT = 2**53
+"""From here on, a float cannot hold every whole number."""
 
 _WORDS = {"true": "1", "false": "0"}
 _NUMBERS = {
@@ -39,6 +44,17 @@ def numbers(sheet: Sheet, column: int) -> NDArray[np.float64]:
     for (row,) in np.argwhere(~np.isfinite(values))[:1]:
         raise InputError(f"{sheet.place(row, column)} is not a finite number")
     return values
+
+
+def is_long(variable: Variable) -> bool:
+    """Whether it is an integer that may have more digits than a float."""
+    return variable.type == "Integer" and bool(variable.limits and variable.limits[1] > MAX_EXACT)
+
+
+def long_integers(sheet: Sheet, column: int) -> list[int]:
+    """A column of whole numbers, with all their digits. The readers leave such cells as text."""
+    mark, _ = _decimal_mark(sheet, column)
+    return [int(Decimal(_bare(str(cell), mark))) for cell in sheet.columns[column]]
 
 
 def _parsed(sheet: Sheet, column: int) -> NDArray[np.float64]:
@@ -86,16 +102,19 @@ def _readings(cell: str) -> set[float | None]:
 
 
 def _number(cell: str, mark: str) -> float | None:
+    try:
+        return float(_bare(cell, mark))
+    except ValueError:
+        return None
+
+
+def _bare(cell: str, mark: str) -> str:
+    """A number as Python spells it, or else nothing."""
     cell = cell.strip().replace("−", "-")
     cell = _WORDS.get(cell.lower(), cell)
     if cell.endswith("-"):  # as SAP writes a negative number
         cell = f"-{cell[:-1]}"
-    if not _NUMBERS[mark].fullmatch(cell):
-        return None
-    try:
-        return float(_STRAY[mark].sub("", cell).replace(",", "."))
-    except ValueError:
-        return None
+    return _STRAY[mark].sub("", cell).replace(",", ".") if _NUMBERS[mark].fullmatch(cell) else ""
 
 
 def _fault(cell: str, decisive: str) -> str:

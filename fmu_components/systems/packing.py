@@ -125,7 +125,7 @@ def packed_files(
     system, table, made_from = plan.system, plan.table, plan.members.made_from
     columns = [
         (port, cells.tolist())
-        for port, cells in zip(plan.fed, table.values.T if table else ())
+        for port, cells in zip(plan.fed, table.columns if table else ())
         if port.component in members
     ]
     is_whole = len(members) == len(plan.models)

@@ -6,8 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..core.component import Stations
 from ..core.errors import InputError, at
 from ..core.model import Experiment
@@ -91,14 +89,12 @@ class Plan:
         system, table = self.system, self.table
         with at("initial"):
             conditions = {self.port(name): float(value) for name, value in system.initial.items()}
-        cells: Any = (column.data for column in np.ascontiguousarray(table.values.T)) if table else ()
-        times: Any = np.ascontiguousarray(table.times).data if table else ()
         setup = Setup(
             self.start_time,
             self.stop_time,
             self.sources,
             {Port(name, key): value for name, values in self.values.items() for key, value in values.items()},
-            InputTable(times, dict(zip(self.fed, cells)), system.interpolate),
+            table.for_engine(self.fed, system.interpolate) if table else InputTable(),
             conditions,
             self.step_size,
             system.output_interval,
@@ -176,7 +172,7 @@ class Plan:
     def _feed(self, table: Table) -> Series:
         fed = dict(Columns(table, self.connections, self.given, self.timeline.unit).inputs())
         self.fed = list(fed)
-        return Series(self.timeline.times(table), np.array(list(fed.values())).T)
+        return Series(self.timeline.times(table), list(fed.values()))
 
     def _drivers(self, table: Table | None) -> dict[Port, str]:
         """What sets each port from the start on. Before a table's first row, a port has its own value."""
@@ -236,11 +232,12 @@ class Plan:
                     raise InputError(f"{port} is a String. Results hold numbers only")
 
     def _matching(self, pattern: str) -> list[str]:
-        """The outputs, driven inputs and ports that `*` and `?` stand for. Brackets are part of many names."""
+        """An array's elements, or the outputs, driven inputs and ports that `*` and `?` stand for."""
         if not {"*", "?"} & set(pattern):
-            return [pattern]
+            ports = self.connections.ports(self.given.behind(pattern)[0])
+            return [pattern] if len(ports) == 1 else list(map(str, ports))
         driven = set(self.driven)
-        ports = (Port(component, name) for component, model in self.models.items() for name in model.variables)
+        ports = [Port(component, name) for component, model in self.models.items() for name in model.variables]
         names = [str(port) for port in ports if port in driven or self.variable(port).causality == "output"]
         names += [name for name in self.system.ports if not self.system.pool_in(self.system.behind(name)[0])]
         matches = re.compile(re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")).fullmatch

@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from ..core.variables import Variable
 from .outputs import Output, as_cell, csv_lines
 from .plan import Plan
 
@@ -16,35 +17,61 @@ Observer = Callable[[Rows], object]
 _DTYPES = {"Real": np.float64, "Integer": np.int64, "Boolean": np.bool_}
 
 
+class Verbatim:
+    """An observer that gets Python's own numbers where a float could not hold all the digits of an integer."""
+
+    def __call__(self, rows: Rows) -> None:
+        raise NotImplementedError
+
+
+def _dtype(variable: Variable) -> Any:
+    is_unsigned = variable.type == "Integer" and variable.limits and variable.limits[1] > np.iinfo(np.int64).max
+    return np.uint64 if is_unsigned else _DTYPES[variable.type]
+
+
 def _fields(plan: Plan) -> list[tuple[str, Any]]:
     date = [("date_" if "date" in plan.names else "date", "datetime64[us]")] if plan.calendar else []
-    return [("time", np.float64), *date, *zip(plan.names, (_DTYPES[plan.variable(p).type] for p in plan.columns))]
+    return [("time", np.float64), *date, *zip(plan.names, map(_dtype, map(plan.variable, plan.columns)))]
 
 
-def structured(rows: Rows, plan: Plan) -> NDArray[Any]:
-    result = np.empty(len(rows), _fields(plan))
-    dates = [plan.calendar.moments(rows[:, 0])] if plan.calendar else []
-    for name, column in zip(result.dtype.names or (), [rows[:, 0], *dates, *rows.T[1:]]):
-        result[name] = column
-    return result
+class Collector(Verbatim):
+    """Keeps all rows."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.chunks = plan, [np.empty((0, 1 + len(plan.columns)))]
+
+    def __call__(self, rows: Rows) -> None:
+        self.chunks.append(rows)
+
+    def structured(self) -> NDArray[Any]:
+        rows, calendar = np.concatenate(self.chunks), self.plan.calendar
+        result, times = np.empty(len(rows), _fields(self.plan)), rows[:, 0].astype(float)
+        dates = [calendar.moments(times)] if calendar else []
+        for name, column in zip(result.dtype.names or (), [times, *dates, *rows.T[1:]]):
+            result[name] = column
+        return result
 
 
-class CsvWriter:
+class CsvWriter(Verbatim):
     """Begins with the first rows, so that a run that does not start writes nothing."""
 
     def __init__(self, output: Output, plan: Plan) -> None:
         self.output, self.calendar = output, plan.calendar
         self.header = csv_lines([[as_cell(name) for name, _ in _fields(plan)]])
-        self.types = [float, *(float if plan.variable(port).type == "Real" else int for port in plan.columns)]
+        variables = map(plan.variable, plan.columns)
+        self.types = [np.float64, *(np.int64 if each.type == "Boolean" else _dtype(each) for each in variables)]
 
     def __call__(self, rows: Rows) -> None:
-        if self.calendar or int in self.types or not np.isfinite(rows).all():
+        if self.calendar or set(self.types) != {np.float64} or not np.isfinite(rows).all():
             columns = [_cells(column.astype(kind)) for column, kind in zip(rows.T, self.types)]
             if self.calendar:
-                columns.insert(1, [text.encode() for text in self.calendar.texts(rows[:, 0])])
+                columns.insert(1, [text.encode() for text in self.calendar.texts(rows[:, 0].astype(float))])
             lines = b"\n".join(map(b",".join, zip(*columns)))
         else:
-            lines = _as_json(rows)[2:-2].replace(b"],[", b"\n")
+            text = np.frombuffer(bytearray(_as_json(rows.ravel())), np.uint8)[1:-1]
+            width = rows.shape[1]
+            text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
+            lines = text.tobytes()
         self.output.write(self.header + lines + b"\n")
         self.header = b""
 

@@ -14,9 +14,10 @@ from ..engine.network import Network
 from ..engine.simulation import Watcher
 from .files_read import files_read
 from .interrupts import deferred_interrupts
+from .numbers import is_long
 from .outputs import Output, Outputs
 from .plan import Plan
-from .results import Observer, Rows, structured
+from .results import Collector, Observer, Verbatim
 from .system import System
 from .system_file import load
 
@@ -34,13 +35,13 @@ def simulate(
     """
     chosen = replace(load(system), **settings).overridden(values or {})
     with Plan(chosen) as plan, Outputs([entity_log], files_read(chosen, system)) as outputs:
-        chunks: list[Rows] = [np.empty((0, 1 + len(plan.columns)))]
+        collector = Collector(plan)
         try:
-            run(plan, [chunks.append], entity_log=outputs[entity_log] if entity_log else None)
+            run(plan, [collector], entity_log=outputs[entity_log] if entity_log else None)
         except SimulationError as error:
-            error.result = structured(np.concatenate(chunks), plan)
+            error.result = collector.structured()
             raise
-        return structured(np.concatenate(chunks), plan)
+        return collector.structured()
 
 
 def run(
@@ -48,9 +49,13 @@ def run(
 ) -> None:
     """The observers get every row up to the end, a failure or an interruption."""
 
-    def observe(values: Any) -> None:
+    width, has_long_integers = 1 + len(plan.columns), any(is_long(plan.variable(port)) for port in plan.columns)
+
+    def observe(values: list[float]) -> None:
+        rows = np.fromiter(values, float, len(values)).reshape(-1, width)
+        exact = np.array(values, object).reshape(-1, width) if has_long_integers else rows
         for observer in observers:
-            observer(np.frombuffer(values).reshape(-1, 1 + len(plan.columns)))
+            observer(exact if isinstance(observer, Verbatim) else rows)
 
     def pause(network: Network) -> None:
         if interrupts:

@@ -16,7 +16,7 @@ MAX_SYSTEM_FILE_BYTES = 10_000_000
 
 
 def load(target: System | str | Path) -> System:
-    """The system in a system file or an `.ssp`, or one that holds a single `.fmu` or block.
+    """The system in a system file, an `.ssp` or an `.ssd`, or one that holds a single `.fmu` or block.
 
     A `System` is returned as it is.
     """
@@ -24,7 +24,7 @@ def load(target: System | str | Path) -> System:
         return target
     path = Path(target)
     suffix = path.suffix.lower()
-    if suffix == ".ssp":
+    if suffix in (".ssp", ".ssd"):
         return read_ssp(path)
     if suffix == ".fmu":
         return System({SINGLE: {"fmu": path.resolve()}})

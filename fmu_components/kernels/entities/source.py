@@ -93,13 +93,14 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
             return Queue.fire(self, now, event)
         calendar, exit, make, draw = self.calendar, self.exit, self.make_entity, self.interarrival_time
         calendar.count = id = calendar.count + 1
+        entity = make()  # before it is counted, since a log's row goes by the count
         if exit.admits is None and self.watch is None:  # `take` would do the same, and list a stay of 0
             self.arrivals += 1
             exit.departures += 1
             take = exit.take
-            take(now, id, now, make())
+            take(now, id, now, entity)
         else:
-            self.take(now, id, now, make())
+            self.take(now, id, now, entity)
         gap = draw()
         self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)) / self._pace, ARRIVAL, self.index)
         heappush(calendar.heap, event)

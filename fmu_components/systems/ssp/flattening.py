@@ -82,7 +82,7 @@ def _table(plan: Plan, names: dict[Port, str]) -> dict[str, Any]:
     """The component that gives these inputs their columns."""
     assert plan.table
     columns = []
-    for port, cells in zip(plan.fed, plan.table.values.T.tolist()):
+    for port, cells in zip(plan.fed, (column.tolist() for column in plan.table.columns)):
         variable = plan.variable(port)
         if port in names and variable.causality != "input":
             raise InputError(f"the table drives {port}, and SSP cannot connect a parameter. Remove that column")
