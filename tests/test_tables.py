@@ -239,3 +239,13 @@ def test_short_pulses_in_a_long_table_still_get_rows():
     table = {"time": times, "inflow": np.resize([5, 0], len(times))}
     result = simulate("PureDelay", {"delayTime": 7.3}, input=table, stop_time=510_000, record=["outflow"])
     assert np.count_nonzero(result["outflow"]) == 51_000
+
+
+@pytest.mark.parametrize("unit", ["pcs/s", "EA/s", "units/s"])
+def test_pieces_are_no_length(unit):
+    with pytest.raises(InputError, match="cannot be converted to m/s"):
+        simulate("PlugFlow", input={"time [s]": [0, 1], f"velocity [{unit}]": [1, 2]})
+
+
+def test_a_unit_as_modelica_spells_it():
+    assert simulate("PlugFlow", input={"time [s]": [0, 1], "velocity [km.h-1]": [36, 36]})["velocity"][0] == approx(10)

@@ -10,6 +10,8 @@ from ..core.units import BASES, SECOND, Linear, Unit
 
 _DIMENSIONS = ("[mass]", "[length]", "[time]", "[current]", "[temperature]", "[substance]", "[luminosity]")
 _MAX_LENGTH = 60
+_PIECES = re.compile(r"\b(pcs?|pieces?|ea|each|units?)\b", re.IGNORECASE)
+"""Pint would read some of these as parsecs, exaamperes and micronits."""
 
 Numbers = TypeVar("Numbers", bound=Any)
 
@@ -28,7 +30,7 @@ def named_unit(name: str) -> Unit:
         return SECOND
     if len(name) > _MAX_LENGTH or re.search(r"\d\W*(\^|\*\*)", name):  # Pint would work out 9**9**9
         return Unit(name)
-    spelt = re.sub(r"(?<=[a-z])([23])\b", r"**\1", name)  # m3
+    spelt = _PIECES.sub("count", re.sub(r"(?<=[a-zA-Z])(-\d|[234])\b", r"**\1", name))  # m3, kg.s-1
     try:
         zero, one = (_registry().Quantity(value, spelt).to_base_units() for value in (0.0, 1.0))
     except Exception:  # Pint's parser raises no narrower kind
