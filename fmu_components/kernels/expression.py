@@ -7,6 +7,7 @@ compiled. It has no loops, strings or integer powers, so it reaches nothing and 
 import ast
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from random import Random
 from sys import float_info
 from typing import Any, NoReturn
@@ -119,9 +120,7 @@ class Expression:
         scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
         if PLAIN_EXPONENTIAL.fullmatch(self._template):  # it cannot fail, and the checks would take as long as it does
             return eval(f"lambda entity=(): {self._template}", scope)  # type: ignore[no-any-return]
-        exec(
-            _FUNCTION.format(code=self._template.format_map(fields), lowest=0.0 if is_time else -float_info.max), scope
-        )
+        exec(_compiled(self._template.format_map(fields), 0.0 if is_time else -float_info.max), scope)
         evaluate: Callable[..., float] = scope["evaluate"]
         return evaluate
 
@@ -208,6 +207,11 @@ class Expression:
         excerpt = self.text[start : start + 100]
         marks = (" " * (column - start) + "^" * width)[: len(excerpt) + 1]
         return InputError(f"at column {column + 1}, {reason}\n  {excerpt}\n  {marks}")
+
+
+@lru_cache(maxsize=256)  # each lane of a Formula asks again
+def _compiled(code: str, lowest: float) -> Any:
+    return compile(_FUNCTION.format(code=code, lowest=lowest), "<string>", "exec")
 
 
 def _scope() -> dict[str, Any]:

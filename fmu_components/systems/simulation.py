@@ -45,9 +45,16 @@ def simulate(
 
 
 def run(
-    plan: Plan, observers: Sequence[Observer], watchers: Sequence[Watcher] = (), entity_log: Output | None = None
+    plan: Plan,
+    observers: Sequence[Observer],
+    watchers: Sequence[Watcher] = (),
+    entity_log: Output | None = None,
+    on_start: Watcher | None = None,
 ) -> None:
-    """The observers get every row up to the end, a failure or an interruption."""
+    """The observers get every row up to the end, a failure or an interruption.
+
+    `on_start` is called after initialization, before any entity moves.
+    """
 
     width, has_long_integers = 1 + len(plan.columns), any(is_long(plan.variable(port)) for port in plan.columns)
 
@@ -62,6 +69,8 @@ def run(
             raise interrupts[0](f"interrupted at time {network.time:.12g}")
 
     simulation = plan.start()
+    if on_start:
+        on_start(simulation.network)
     with ExitStack() as cleanup:
         if entity_log:
             from .entity_log import EntityLog
