@@ -1,6 +1,7 @@
 """Reading a user's text file."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from ..core.errors import InputError
 
@@ -15,11 +16,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """In any encoding that Excel or Notepad saves, with `\\n` between the lines."""
+    """In any encoding that Excel or Notepad saves, with `\\n` between the lines, and one spelling of each accent."""
     from charset_normalizer import from_bytes
 
     # With no threshold for what looks like prose, since a table never does.
     match = from_bytes(read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return normalize("NFC", str(match)).replace("\r\n", "\n").replace("\r", "\n")
