@@ -55,6 +55,8 @@ class Columns:
         self.spellings: dict[str, list[str]] = {}
         for name in dict.fromkeys([*names, *system.ports, *system.parameters]):
             self.spellings.setdefault(plain(name), []).append(name)
+        self.units: dict[Port, str] = {}
+        """The unit that each converted column is now in."""
 
     def ports(self, column: int) -> list[Port]:
         """Those that a column is mapped to, or else named after."""
@@ -142,6 +144,7 @@ class Columns:
         except InputError as error:
             example = f"{split_unit(self.table.heading(column))[0]}={port} [{own.name if own else 'kg/day'}]"
             raise InputError(f"{error}. If the unit is another, say so as in --column '{example}'") from None
+        self.units[port] = target
         if conversion == Linear():
             return cells
         counts_in_time = not own or own.name == "s" or own.name.endswith("/s")

@@ -46,6 +46,8 @@ class Plan:
         """Where it is not given, `start` chooses it."""
         self.fed: list[Port] = []
         """The inputs for the table's columns."""
+        self.fed_units: dict[Port, str] = {}
+        """The units that their headings give them."""
         with ExitStack() as cleanup:
             self.members = members = Members(system, cleanup)
             self.models, self.values, self.variable, self.value = (
@@ -170,8 +172,9 @@ class Plan:
                 )
 
     def _feed(self, table: Table) -> Series:
-        fed = dict(Columns(table, self.connections, self.given, self.timeline.unit).inputs())
-        self.fed = list(fed)
+        columns = Columns(table, self.connections, self.given, self.timeline.unit)
+        fed = dict(columns.inputs())
+        self.fed, self.fed_units = list(fed), columns.units
         return Series(self.timeline.times(table), list(fed.values()))
 
     def _drivers(self, table: Table | None) -> dict[Port, str]:
