@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -11,8 +11,10 @@ from .parts import common
 
 _PREFIX = "input "
 """Keeps the attributes for users' names apart from the block's own."""
+_NO_DRAWS = Random(0)
 
 
+@lru_cache(maxsize=256)  # each lane asks again
 def _parse(text: str) -> Expression:
     expression = Expression(text, find_thresholds=True)
     if expression.draws or expression.attributes:
@@ -65,7 +67,7 @@ class Formula(Block, tag="Formula", fields=""):
         names.update(time=time, compared_time=compared_time)
         try:
             parts = (expression, *expression.thresholds)
-            return [part.compile("expression", names, [], Random(0), is_time=False) for part in parts]
+            return [part.compile("expression", names, [], _NO_DRAWS, is_time=False) for part in parts]
         except InputError as error:
             raise InputError(f"expression = {self.expression!r}: {error}") from None
 

@@ -1,8 +1,10 @@
 """What a master knows of a component before it runs."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
+from .arrays import across_lanes, split_lane
 from .errors import InputError, unknown
 from .units import Unit
 from .variables import Role, Variable
@@ -19,6 +21,14 @@ _CONVENTIONS = {
     },
 }
 """Other tools' FMUs cannot carry our declarations, so these names declare a role by themselves."""
+_CONVENTIONAL_NAMES = {name for name, _, _ in _CONVENTIONS}
+
+
+def role_of(variable: Variable) -> str:
+    """The role that a variable declares, or that its name does."""
+    if variable.role or variable.name not in _CONVENTIONAL_NAMES:
+        return variable.role
+    return _CONVENTIONS.get((variable.name, variable.causality, variable.type), "")
 
 
 class Experiment(NamedTuple):
@@ -66,16 +76,21 @@ class Model:
         """The one that it suggests for its own solver."""
         self.internal_step = internal_step
         """If it has one, it gets only multiples of this step."""
-        self.arrays, self.aliases = arrays or {}, aliases or {}
-        """The elements of each array, and the variable that each other name stands for."""
+        self._declared_arrays, self.aliases = arrays or {}, aliases or {}
+        """The variable that each other name stands for."""
         self.known_late = frozenset(known_late)
         """The variables that may not be read during initialization."""
         self.outputs = [name for name, variable in self.variables.items() if variable.causality == "output"]
         self.roles: dict[str, str] = {}
         """The name of the variable for each `Role`."""
-        for variable in sorted(self.variables.values(), key=lambda variable: not variable.role):
-            if role := variable.role or _CONVENTIONS.get((variable.name, variable.causality, variable.type)):
-                self.roles.setdefault(role, variable.name)
+        for variable in sorted(filter(role_of, self.variables.values()), key=lambda variable: not variable.role):
+            self.roles.setdefault(role_of(variable), variable.name)
+
+    @cached_property
+    def arrays(self) -> Mapping[str, list[str]]:
+        """The elements of each array. A block's are known by their names, and `weights[1]` is that of every lane."""
+        found = across_lanes(self.variables) if self.is_block else {}
+        return {**{name: each for name, each in found.items() if name not in self.variables}, **self._declared_arrays}
 
     def variable(self, name: str) -> Variable:
         """The variable of that name, or else an error that says why there is none."""
@@ -83,10 +98,13 @@ class Model:
             raise InputError(f"{name} {self.unsupported[name]}")
         if name in self.aliases:
             return self.variable(self.aliases[name])
+        if name in self.variables:
+            return self.variables[name]
         if name in self.arrays:
             raise InputError(
                 f"{name} is an array. Name an element, such as {next(iter(self.arrays[name]), name + '[1]')}"
             )
-        if name not in self.variables:
-            raise unknown("variable", name, self.variables)
-        return self.variables[name]
+        if elements := self.arrays.get(split_lane(name)[0]):
+            raise InputError(f"there is no {name}. The elements go from {elements[0]} to {elements[-1]}")
+        later_elements = {element for elements in self.arrays.values() for element in elements[1:]}
+        raise unknown("variable", name, (known for known in self.variables if known not in later_elements))

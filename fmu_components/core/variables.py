@@ -135,6 +135,10 @@ class Variable(NamedTuple):
         """Whether a user may give it a value."""
         return self.has_start or self.causality in ("input", "parameter", "setting")
 
+    def held_as(self, attribute: str) -> "Variable":
+        """The same as an attribute, whose name it takes unless it has its own."""
+        return self._replace(name=self.name or attribute, attribute=attribute)
+
     def accept(self, value: Any, *, check: bool = True) -> Value:
         """The value as the component holds it. It may be given as text, as on a command line."""
         try:

@@ -1,7 +1,7 @@
 """A block as it is put together from its declarations."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -47,32 +47,52 @@ class Assembly:
         block, made = self.block, dict[int, Part]()
         for attribute, declaration in type(block).declared.items():
             if isinstance(declaration, Variable):
-                self._declare(block, declaration, attribute, values)
+                self._declare(block, declaration, values)
                 continue
             part = declaration.kind(*(made.get(id(argument), argument) for argument in declaration.arguments))
             part.block, part.assembly, part.clock = block, self, self.clock
             self.parts[attribute] = made[id(declaration)] = part
             setattr(block, attribute, part)
-            for name, variable in {**part.declared, **declaration.replaced}.items():
-                self._declare(part, variable, name, values)
+            for variable in {**part.declared, **declaration.replaced}.values():
+                self._declare(part, variable, values)
         for method, holder in product(("early_variables", "extra_variables"), (*self.parts.values(), block)):
             for variable in list(getattr(holder, method)(values)):
-                self._declare(holder, variable, variable.attribute or variable.name, values)
+                self._declare(holder, variable.held_as(variable.attribute or variable.name), values)
 
-    def _declare(self, holder: object, variable: Any, attribute: str, values: Mapping[str, Any]) -> None:
-        variable = variable._replace(name=variable.name or attribute, attribute=attribute)
-        owners = [base for base in type(holder).__mro__ if attribute in vars(base)]
-        is_inherited = any(attribute not in vars(base).get("_own_declarations", ()) for base in owners)
-        if is_inherited or attribute in vars(holder) or variable.name in self.held:
-            raise InputError(f"the name {variable.name!r} is taken in {type(self.block).__name__}. Use another")
-        if variable.name in values and variable.is_settable:
-            variable = variable._replace(start=variable.accept(values[variable.name]))
-        self.held[variable.name] = held = Held(variable, holder)
+    def _declare(self, holder: Any, variable: Any, values: Mapping[str, Any]) -> None:
+        name, attribute = variable.name, variable.attribute
+        if attribute in _inherited(holder.__class__) or attribute in vars(holder) or name in self.held:
+            raise InputError(f"the name {name!r} is taken in {type(self.block).__name__}. Use another")
+        if name in values and variable.is_settable:
+            variable = variable._replace(start=variable.accept(values[name]))
+        self.held[name] = Held(variable, holder)
         if not variable.getter:
             setattr(holder, attribute, variable.start)
-        if variable.causality != "setting":
-            scalar = _scalar(variable, partial(self.read, held), partial(self.write, held))
-            self.block.register_variable(scalar, nested=False)
+
+    def register_all(self) -> None:
+        """Make the variables known to PythonFMU."""
+        for held in self.held.values():
+            if held.variable.causality != "setting":
+                scalar = _scalar(held.variable, partial(self.read, held), partial(self.write, held))
+                self.block.register_variable(scalar, nested=False)
+
+    def members(self) -> Iterator[tuple[str, "Assembly"]]:
+        """The assemblies that hold the block's state, each with what tells it from the others in a saved one."""
+        yield "", self
+
+    @cached_property
+    def start_variables(self) -> list[str]:
+        """The parameters, and the inputs that `start` reads."""
+        read = self.block.start_inputs
+        return [
+            name
+            for name, (variable, _) in self.held.items()
+            if variable.causality == "parameter" or (variable.causality == "input" and (read is None or name in read))
+        ]
+
+    def needed_at_start(self, name: str) -> list[str]:
+        """What an output may depend on during initialization, besides the inputs that it always follows."""
+        return self.start_variables
 
     def use_clock(self, clock: Clock) -> None:
         """Go by a clock that someone else advances."""
@@ -110,10 +130,28 @@ class Assembly:
             self.call_on_all("check")
             self.is_running = True
 
+    def check_tuning(self) -> None:
+        """Call this after tunable parameters have been written."""
+        self.call_on_all("check")
+
+    def set_progress(self, is_started: bool, is_running: bool) -> None:
+        """Call this after the block and its parts have been restored."""
+        self.is_started, self.is_running = is_started, is_running
+        if is_started:
+            self.call_on_all("restored")
+
     def call_on_all(self, method: str) -> None:
         """Call a method on each part, and then on the block."""
         for holder in (*self.parts.values(), self.block):
             getattr(type(holder), method)(holder)
+
+
+@cache
+def _inherited(kind: Any) -> frozenset[str]:
+    """The attributes that a class has other than by a declaration."""
+    return frozenset(
+        name for base in kind.__mro__ for name in vars(base) if name not in vars(base).get("_own_declarations", ())
+    )
 
 
 def _scalar(variable: Variable, getter: object, setter: object) -> object:

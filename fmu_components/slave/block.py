@@ -68,11 +68,15 @@ class Block(Declaring, Fmi2Slave, tag="block", fields=""):  # type: ignore[misc]
 
     # PythonFMU's life cycle.
 
-    def __init__(self, values: Mapping[str, Any] | None = None, *, place: int = 0, **kwargs: Any) -> None:
+    def __init__(
+        self, values: Mapping[str, Any] | None = None, *, place: int = 0, is_lane: bool = False, **kwargs: Any
+    ) -> None:
         """`values` are the start values and settings. `place` tells apart live instances of one name."""
         super().__init__(**{"instance_name": type(self).__name__, **kwargs})
         self._assembly = Assembly(self, place)
         self._assembly.declare_all(values or {})
+        if not is_lane:
+            self._assembly.register_all()
 
     def setup_experiment(
         self, start_time: float, stop_time: float | None = None, tolerance: float | None = None

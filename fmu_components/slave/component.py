@@ -1,12 +1,14 @@
 """A block, or any other PythonFMU slave, as a component in this process."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from math import isfinite
 from sys import float_info
 from typing import Any
 
 from pythonfmu import Fmi2Slave
 
+from ..core.arrays import split_lane
 from ..core.clock import Clock
 from ..core.component import Slot, Step
 from ..core.errors import InputError, StepDeclined, StopRequested, unknown
@@ -49,9 +51,9 @@ class SlaveComponent:
         place: int = 0,
         messages: list[Any] | None = None,
     ) -> None:
-        values = values or {}
-        options = {"values": values, "place": place} if issubclass(slave_class, Block) else {"visible": False}
-        self.slave = slave = slave_class(instance_name=name or slave_class.__name__, resources=resources, **options)
+        options = {"instance_name": name or slave_class.__name__, "resources": resources}
+        self.slave, values, in_lanes = _made(slave_class, values or {}, place, options)
+        slave = self.slave
         self.assembly: Assembly | None = slave._assembly if isinstance(slave, Block) else None
         self.mode = INSTANTIATED
         self.clock = Clock()
@@ -63,6 +65,8 @@ class SlaveComponent:
                 messages.append(message)
             slave.log_queue = messages
         self._read_variables(values)
+        self.values = {**in_lanes, **{name: self.model.variables[name].start for name in values}}
+        """Those that it was given, checked, as plain data from which it can be made again."""
         self.keeper = StateKeeper(slave, self.assembly, self._held, self.clock)
 
     def _read_variables(self, values: Mapping[str, Any]) -> None:
@@ -75,10 +79,10 @@ class SlaveComponent:
         self.variables = [
             self._held[scalar.name].variable if scalar.name in self._held else as_variable(slave, scalar)
             for scalar in slave.vars.values()
-        ]
-        """The FMI variables, by value reference."""
+        ] or [variable for variable, _ in self._held.values() if variable.causality != "setting"]
+        """The FMI variables, by value reference. Those of lanes are not registered before they are described."""
         self.communication_step = 0.0
-        if COMMUNICATION_STEP.name not in self._references:
+        if COMMUNICATION_STEP.name not in self._references and COMMUNICATION_STEP.name not in self._held:
             self._held[COMMUNICATION_STEP.name] = Held(COMMUNICATION_STEP, self)
             self.variables.append(COMMUNICATION_STEP)
         self._detours = {
@@ -87,9 +91,11 @@ class SlaveComponent:
         settings = [held.variable for held in self._held.values() if held.variable.causality == "setting"]
         settable = {variable.name: variable for variable in (*self.variables, *settings) if variable.is_settable}
         for name in values:
+            if name not in settable and self.assembly and split_lane(name)[0] in settable:
+                raise InputError(f"{name} is for a lane. Give the block a width")
             if name not in settable:
                 raise unknown(f"parameter of {type(slave).__name__}", name, settable)
-        for index, variable in enumerate(self.variables):
+        for index, variable in enumerate(self.variables if values else ()):
             if variable.name in values:
                 self.variables[index] = variable._replace(start=(start := variable.accept(values[variable.name])))
                 self._write(variable, start)
@@ -103,6 +109,25 @@ class SlaveComponent:
             longest_step=experiment.step_size,
             can_roll_back=True,
         )
+
+    def documented(self) -> list[Variable]:
+        """The variables for a reader: one for each array of lanes, and the width if it could have one."""
+        from .widths import documented
+
+        return documented(self.slave, self.model)
+
+    def needed_at_start(self, name: str) -> list[str]:
+        """The variables that a block's declared output may depend on during initialization."""
+        assert self.assembly
+        return [
+            *self.assembly.needed_at_start(name),
+            *self.model.variables[name].feedthrough,
+            *(v.name for v in self._undeclared if v.causality in ("parameter", "input")),
+        ]
+
+    @cached_property
+    def _undeclared(self) -> list[Variable]:
+        return [v for v in self.variables if not (self.assembly and v.name in self.assembly.held)]
 
     # Values.
 
@@ -136,7 +161,7 @@ class SlaveComponent:
                 raise InputError(f"{variable.name} = {value!r}: too late. Set it before initialization ends")
             self._write(variable, value)
         if self.assembly and self.mode == RUNNING and any(variable.tunable for variable, _ in changes):
-            self.assembly.call_on_all("check")
+            self.assembly.check_tuning()
 
     def _write(self, variable: Variable, value: Value) -> None:
         if not self._is_plain(variable, "set"):
@@ -251,6 +276,19 @@ class SlaveComponent:
 
     def release(self, state: State) -> None:
         pass
+
+
+def _made(
+    kind: type[Fmi2Slave], values: Mapping[str, Any], place: int, options: dict[str, Any]
+) -> tuple[Any, Mapping[str, Any], Mapping[str, Any]]:
+    """A slave, the values that are its own variables', and those that have gone into its lanes."""
+    if not issubclass(kind, Block):
+        return kind(visible=False, **options), values, {}
+    if "width" not in values:
+        return kind(values=values, place=place, **options), values, {}
+    from .widths import with_width  # here, so that a lone block starts without
+
+    return with_width(kind, values, {"place": place, **options}, [COMMUNICATION_STEP.name])
 
 
 class _Computed:

@@ -28,6 +28,7 @@ class Declaring(Stateful, tag="declaring", fields=""):
         super().__init_subclass__(**options)
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Variable | PartDeclaration)}
         for attribute, value in own.items():
+            own[attribute] = value.held_as(attribute) if isinstance(value, Variable) else value
             if isinstance(value, Variable) and value.getter:
                 setattr(cls, attribute, property(value.getter))
             else:
@@ -71,7 +72,7 @@ def part(kind: type[P], *arguments: Any, **replaced: Any) -> P:
 
     A keyword replaces the part's declaration of that attribute.
     """
-    return cast(P, PartDeclaration(kind, arguments, replaced))
+    return cast(P, PartDeclaration(kind, arguments, {name: each.held_as(name) for name, each in replaced.items()}))
 
 
 def done_by(method: str) -> Any:

@@ -25,8 +25,10 @@ State = dict[str, Any]
 SLAVE, CLOCK, OWN_CLOCK = "slave", "clock", "own clock"
 """The names of anchors. A part goes by its tag."""
 
-_PYTHONFMU = """vars instance_name resources visible log_queue guid author license version copyright modelName
-    description default_experiment _assembly"""
+_PYTHONFMU = frozenset(
+    """vars instance_name resources visible log_queue guid author license version copyright modelName
+    description default_experiment _assembly""".split()  # noqa: SIM905
+)
 """The attributes that a slave has from its base class."""
 
 
@@ -35,7 +37,7 @@ class StateKeeper:
 
     def __init__(self, slave: Fmi2Slave, assembly: Assembly | None, held: Mapping[str, Held], clock: Clock) -> None:
         self.slave, self.assembly, self.clock = slave, assembly, clock
-        self.names = set(held)
+        self.names = held.keys()
         self.kind = type(slave)
         self.name = self.kind.saved_as if _has_tag(self.kind) else self.kind.__name__
         self.package = self.kind.__module__.partition(".")[0]
@@ -44,28 +46,33 @@ class StateKeeper:
         self.registered = {s.name: s for s in slave.vars.values() if s.name not in held and s.setter}
         self.has_own_state = overrides(slave, "_get_fmu_state")
         """Whether the slave saves itself, in PythonFMU's way."""
-        parts = assembly.parts if assembly else {}
-        self.owners: dict[str, Any] = {part.saved_as: part for part in parts.values()}
+        self.owners: dict[str, Any] = {}
         """The anchors that have attributes which are not state."""
-        if assembly or not self.has_own_state:
-            self.owners[SLAVE] = slave
-        self.skipped = {
-            name: {h.variable.attribute for h in held.values() if h.holder is owner}
-            | (set() if owner is slave else {"clock"})
-            for name, owner in self.owners.items()
-        }
+        self.skipped: dict[str, set[str]] = {}
         """The attributes of each that are saved elsewhere."""
-        self.fixtures = {
-            name: {
-                attribute: value
-                for attribute, value in vars(owner).items()
-                if attribute not in self.skipped[name]
-                and (owner is not slave or attribute in (*_PYTHONFMU.split(), *parts) or _is_constant(value))
-            }
-            for name, owner in self.owners.items()
-        }
+        self.fixtures: dict[str, dict[str, Any]] = {}
         """What each was made with. That is not saved for as long as it is still there."""
+        for ending, member in assembly.members() if assembly else ():
+            for part in member.parts.values():
+                self._add_owner(part.saved_as, ending, part, member)
+            self._add_owner(SLAVE, ending, member.block, member)
+        if not (assembly or self.has_own_state):
+            self._add_owner(SLAVE, "", slave, None)
         self.referred = {} if self.has_own_state else self._referred_to(held)
+
+    def _add_owner(self, name: str, ending: str, owner: Any, assembly: Assembly | None) -> None:
+        """Lanes differ in the `ending` of their names, and share the set of skipped attributes."""
+        if name not in self.skipped:
+            declared = (v.attribute for v, holder in (assembly.held.values() if assembly else ()) if holder is owner)
+            self.skipped[name] = {*declared, *([] if name == SLAVE else ["clock"])}
+        self.skipped[name + ending] = skipped = self.skipped[name]
+        self.owners[name + ending], parts = owner, assembly.parts if assembly else {}
+        self.fixtures[name + ending] = {
+            attribute: value
+            for attribute, value in vars(owner).items()
+            if attribute not in skipped
+            and (name != SLAVE or attribute in _PYTHONFMU or attribute in parts or _is_constant(value))
+        }
 
     def is_own(self, kind: type) -> bool:
         """Whether a class is the plugin's own, and keeps all that it holds in plain attributes."""
@@ -156,9 +163,7 @@ class StateKeeper:
             if self.has_own_state:
                 self.slave._set_fmu_state(state["own"])
             if self.assembly:
-                self.assembly.is_started, self.assembly.is_running = state["progress"]
-                if self.assembly.is_started:
-                    self.assembly.call_on_all("restored")
+                self.assembly.set_progress(*state["progress"])
 
     def _refill(self, name: str, attributes: dict[str, Any]) -> None:
         present = vars(self.owners[name])

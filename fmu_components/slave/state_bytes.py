@@ -7,7 +7,8 @@ import dis
 import json
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
@@ -94,7 +95,7 @@ def _checked(kind: type, fields: dict[str, Any] | None) -> type:
     declared = kind.saved_fields if issubclass(kind, Stateful) else None
     if declared is None:
         # Attributes may come and go. But one that the code never names, beside one that it lacks, is a rename.
-        named, assigned = attributes_in_code(kind)
+        named, assigned = _known_attributes(kind)
         unknown, missing = fields.keys() - named, assigned - fields.keys() - set(getattr(kind, "declared", ()))
         if not (unknown and missing):
             return kind
@@ -123,6 +124,9 @@ def attributes_in_code(kind: type) -> tuple[set[str], set[str]]:
                     named.update(code.co_names, (text for text in code.co_consts if isinstance(text, str)))
                     assigned.update(i.argval for i in dis.get_instructions(code) if i.opname == "STORE_ATTR")
     return named, assigned
+
+
+_known_attributes: Callable[[type], tuple[set[str], set[str]]] = cache(attributes_in_code)  # each lane asks again
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
