@@ -140,6 +140,15 @@ def test_openmodelica_imports_lanes_with_their_own_parameters():
     assert [result[f"x[{lane}]"][-1] for lane in LANES] == approx([9.4, 31 - np.cos(7.99), 2.7], rel=2e-5)
 
 
+def test_the_modelica_library_has_arrays(tmp_path):
+    assert not command("modelica", "PureDelay", "Stock", "--set", "width=2", "--output", tmp_path).stderr
+    source = """model M
+      FMUComponents.PureDelay ship(delayTime = {2.01, 0.5}); FMUComponents.Stock store(outflow = {0, 1});
+    equation ship.inflow = {2, 3}; connect(ship.outflow, store.inflow); end M;"""
+    result = Compiled(source, 0, 5, [], before=f'loadFile("{tmp_path}/FMUComponents/package.mo");').run()
+    assert [result[f"store.load[{lane}]"][-1] for lane in (1, 2)] == approx([2 * 2.99, 3 * 4.5 - 5])
+
+
 # Values.
 
 

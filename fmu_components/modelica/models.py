@@ -9,6 +9,7 @@ from ..fmi.modelica import model_name
 from ..packaging.documentation import paragraphs
 from ..slave.component import SlaveComponent
 from ..slave.law import has_law
+from ..slave.widths import lone_variables
 from .text import attributes, class_annotation, literal, placement, quoted, type_of
 
 _GROUPS = {
@@ -36,7 +37,7 @@ def _tidy(variable: Variable) -> str:
 
 @dataclass
 class _Model:
-    """A model as it is put together."""
+    """A model as it is put together. A variable goes by its lone name, and with lanes it is an array."""
 
     component: SlaveComponent
     public: list[str] = field(default_factory=list)
@@ -45,13 +46,30 @@ class _Model:
     modifiers: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        kind, variables = type(self.component.slave), self.component.model.variables
+        kind = type(self.component.slave)
+        self.lone = {v.name: v for v in lone_variables(self.component.slave, self.component.model)}
         self.is_ours, self.is_continuous = kind.__module__.startswith("fmu_components."), has_law(kind)
         self.has_entities = Role.WARM_UP in self.component.model.roles
-        self.fmu = next(name for name in ("fmu", "fmu_", "fmu__") if name not in variables)
+        self.fmu = next(name for name in ("fmu", "fmu_", "fmu__") if name not in self.lone)
         for variable in self.variables("parameter"):
             self.add_parameter(variable)
-            self.modifiers.append(f"final {model_name(variable.name)} = {self.passed(variable)}")
+            for index, each in self.lanes(variable):
+                self.modifiers.append(f"final {model_name(each.name)} = {self.passed(variable)}{index}")
+
+    def lanes(self, variable: Variable) -> list[tuple[str, Variable]]:
+        """Each of the FMU's variables behind it, with its index."""
+        model = self.component.model
+        if variable.name in model.variables:
+            return [("", variable)]
+        return [(f"[{lane}]", model.variables[name]) for lane, name in enumerate(model.arrays[variable.name], 1)]
+
+    def size(self, variable: Variable) -> str:
+        """What follows its name in a declaration."""
+        return self.lanes(variable)[-1][0]
+
+    def start(self, variable: Variable) -> str:
+        starts = ", ".join(literal(variable, each.start) for _, each in self.lanes(variable))
+        return f"{{{starts}}}" if self.size(variable) else starts
 
     def passed(self, parameter: Variable) -> str:
         """What the FMU gets for a parameter. An attribute's connector counts whatever the entities bring."""
@@ -61,7 +79,7 @@ class _Model:
 
     def variables(self, causality: str) -> list[Variable]:
         """Those that are for users."""
-        shown = (v for v in self.component.variables if not v.name.startswith(FOR_MASTERS))
+        shown = (v for v in self.lone.values() if not v.name.startswith(FOR_MASTERS))
         return [v for v in shown if v.causality == causality and not (v.role == Role.EVENT_TIME and self.is_continuous)]
 
     def inner(self, variable: Variable) -> str:
@@ -73,15 +91,18 @@ class _Model:
             enabled = "hasConstantDelayTime"
         dialog = f"{group}, enable = {enabled}" if enabled else group
         description = quoted(variable.description + (f" [{variable.unit}]" if variable.unit not in ("", "s") else ""))
+        size = self.size(variable)
         self.public.append(
-            f"parameter {type_of(variable)} {_tidy(variable)}{attributes(variable)} = "
-            f"{literal(variable, variable.start)} {description} annotation(Dialog({dialog}));"
+            f"parameter {type_of(variable)} {_tidy(variable)}{size}{attributes(variable, is_array=bool(size))} = "
+            f"{self.start(variable)} {description} annotation(Dialog({dialog}));"
         )
 
     def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:
         """A connector, which is there only while it is used. An optional one has a parameter to stand in for it."""
-        name, inner, fallback = _tidy(variable), self.inner(variable), literal(variable, variable.start)
-        used = f"not {variable.unless}" if variable.unless else ""
+        name, size, fallback = _tidy(variable), self.size(variable), self.start(variable)
+        inners = [(index, self.inner(each)) for index, each in self.lanes(variable)]
+        inner = "{" + ", ".join(each for _, each in inners) + "}" if size else inners[0][1]
+        used = f"not {variable.unless}" if variable.unless in self.component.model.variables else ""
         if is_optional:
             name, used, fallback = f"{name}_in", f"use_{name}_in", name
             self.add_parameter(variable, f"not {used}")
@@ -89,31 +110,32 @@ class _Model:
             dialog = 'Dialog(tab = "Advanced", group = "Connectors"), choices(checkBox = true), Evaluate = true'
             self.public.append(f"parameter Boolean {used} = false {about} annotation({dialog});")
         if variable.type == "String" or variable.choices:  # the importer gives these no connector
-            self.public.append(f"input {type_of(variable)} {name} = {fallback} {quoted(variable.description)};")
+            self.public.append(f"input {type_of(variable)} {name}{size} = {fallback} {quoted(variable.description)};")
             self.equations.append(f"{inner} = {name};")
             return
-        self.public.append(
-            f"Interfaces.{variable.type}Input {name}{used and ' if '}{used} {quoted(variable.description)} {place};"
-        )
-        self.equations.append(f"connect({name}, {inner});")
+        about = quoted(variable.description)
+        self.public.append(f"Interfaces.{variable.type}Input {name}{size}{used and ' if '}{used} {about} {place};")
+        self.equations += [f"connect({name}{index}, {each});" for index, each in inners]
         if used:
             self.equations.append(f"if not ({used}) then {inner} = {fallback}; end if;")
-        if self.is_continuous and not any(variable.name in v.feedthrough for v in self.component.variables):
-            state = f"integral_{_tidy(variable)}"
-            self.protected.append(f'Real {state}(start = 0, fixed = true) "Makes the solver resolve this input";')
+        if self.is_continuous and not any(variable.name in v.feedthrough for v in self.lone.values()):
+            state, each = f"integral_{_tidy(variable)}", "each " if size else ""
+            self.protected.append(
+                f'Real {state}{size}({each}start = 0, {each}fixed = true) "Makes the solver resolve this input";'
+            )
             self.equations.append(f"der({state}) = {inner};")
 
     def add_outputs(self) -> None:
         outputs = [v for v in self.variables("output") if v.type != "String" and not v.choices]
         connected = [v for v in outputs if not self.is_ours or _matches(v.name, _CONNECTED)]
         for variable in outputs:
-            name, about = _tidy(variable), quoted(variable.description)
+            name, about = _tidy(variable) + self.size(variable), quoted(variable.description)
             if variable in connected:
                 y = _spread(connected.index(variable) + self.has_entities, len(connected) + self.has_entities)
                 self.public.append(f"Interfaces.{variable.type}Output {name} {about} {placement(110, y)};")
             else:
                 self.public.append(f"output {variable.type} {name} {about};")
-            self.equations.append(f"{name} = {self.inner(variable)};")
+            self.equations += [f"{_tidy(variable)}{at} = {self.inner(each)};" for at, each in self.lanes(variable)]
 
     def add_entity_ports(self) -> None:
         fmu, variables = self.fmu, self.component.model.variables

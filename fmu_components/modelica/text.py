@@ -38,10 +38,12 @@ def literal(variable: Variable, value: Value) -> str:
     return quoted(value) if isinstance(value, str) else str(value).lower()
 
 
-def attributes(variable: Variable) -> str:
+def attributes(variable: Variable, *, is_array: bool) -> str:
     """Its bounds as a modifier. Times have no unit here, since a model may count them in days."""
     bounds = [(word, bound) for word, bound in (("min", variable.min), ("max", variable.max)) if isfinite(bound)]
-    given = [f"{word} = {bound if variable.type == 'Real' else int(bound)}" for word, bound in bounds]
+    given = [
+        f"{'each ' * is_array}{word} = {bound if variable.type == 'Real' else int(bound)}" for word, bound in bounds
+    ]
     return f"({', '.join(given)})" if given else ""
 
 

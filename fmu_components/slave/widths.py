@@ -64,18 +64,27 @@ def with_width(
     return widened(lone.__class__)(shared_out, **options), left, shared_out.as_given()
 
 
-def documented(slave: Fmi2Slave, model: Model) -> list[Variable]:
-    """The variables of a slave, with all lanes in one, and with the width unless it cannot have one."""
+def lone_variables(slave: Fmi2Slave, model: Model) -> list[Variable]:
+    """The variables of a slave, with those of the first lane, by their lone names, in place of all lanes'."""
     if not isinstance(slave, Lanes):
-        return [*model.variables.values(), *([] if obstacle(slave) else [WIDTH])]
+        return list(model.variables.values())
     wide = slave._assembly
-    shown = []
-    for name, (variable, _) in wide.lanes[0].held.items():
-        if name not in model.variables:
-            variable = variable._replace(name=in_lane(name, f"1..{len(wide.lanes)}"))
-        if len(set(starts := wide.values.own.get(name, ()))) > 1:
-            listed = ", ".join(str(start).removesuffix(".0") for start in starts[:_LISTED])
-            more = ", …" * (len(starts) > _LISTED)
-            variable = variable._replace(description=f"{variable.description} By lane: {listed}{more}.")
-        shown.append(variable)
-    return [*shown, *(v for name, v in model.variables.items() if name not in wide.held or name == WIDTH.name)]
+    others = (variable for name, variable in model.variables.items() if name not in wide.held or name == WIDTH.name)
+    return [*(variable for variable, _ in wide.lanes[0].held.values()), *others]
+
+
+def documented(slave: Fmi2Slave, model: Model) -> list[Variable]:
+    """The same for a reader, who is also told of the lanes, or else of the width that it could have."""
+    variables = lone_variables(slave, model)
+    if not isinstance(slave, Lanes):
+        return variables if obstacle(slave) else [*variables, WIDTH]
+    values = slave._assembly.values
+    return [variable if variable.name in model.variables else _as_array(variable, values) for variable in variables]
+
+
+def _as_array(variable: Variable, values: LaneValues) -> Variable:
+    description, starts = variable.description, values.own.get(variable.name, [])
+    if len(set(starts)) > 1:
+        listed = (str(start).removesuffix(".0") for start in starts[:_LISTED])
+        description += f" By lane: {', '.join(listed)}{', …' if len(starts) > _LISTED else '.'}"
+    return variable._replace(name=in_lane(variable.name, f"1..{values.width}"), description=description)
