@@ -89,16 +89,8 @@ class SlaveComponent:
             (verb, kind) for verb in ("get", "set") for kind in ZEROS if overrides(slave, f"{verb}_{kind.lower()}")
         }
         settings = [held.variable for held in self._held.values() if held.variable.causality == "setting"]
-        settable = {variable.name: variable for variable in (*self.variables, *settings) if variable.is_settable}
-        for name in values:
-            if name not in settable and self.assembly and split_lane(name)[0] in settable:
-                raise InputError(f"{name} is for a lane. Give the block a width")
-            if name not in settable:
-                raise unknown(f"parameter of {type(slave).__name__}", name, settable)
-        for index, variable in enumerate(self.variables if values else ()):
-            if variable.name in values:
-                self.variables[index] = variable._replace(start=(start := variable.accept(values[variable.name])))
-                self._write(variable, start)
+        if values:
+            self._take(values, {v.name: v for v in (*self.variables, *settings) if v.is_settable})
         chosen = getattr(type(slave), "default_experiment", None) or slave.default_experiment
         experiment = Experiment(chosen.start_time, chosen.stop_time, chosen.step_size) if chosen else Experiment()
         self.model = Model(
@@ -109,6 +101,16 @@ class SlaveComponent:
             longest_step=experiment.step_size,
             can_roll_back=True,
         )
+
+    def _take(self, values: Mapping[str, Any], settable: Mapping[str, Variable]) -> None:
+        for name in (name for name in values if name not in settable):
+            if self.assembly and split_lane(name)[0] in settable:
+                raise InputError(f"{name} is for a lane. Give the block a width")
+            raise unknown(f"parameter of {type(self.slave).__name__}", name, settable)
+        for index, variable in enumerate(self.variables):
+            if variable.name in values:
+                self.variables[index] = variable._replace(start=(start := variable.accept(values[variable.name])))
+                self._write(variable, start)
 
     def documented(self) -> list[Variable]:
         """The variables for a reader: one for each array of lanes, and the width if it could have one."""

@@ -1,6 +1,6 @@
 """Any block, many times over: one slave whose lanes are lone blocks that share a clock."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar
@@ -79,7 +79,7 @@ class WideAssembly(Assembly):
     def add_lanes(self, values: LaneValues, options: Mapping[str, Any]) -> None:
         """Make the lanes. `options` are PythonFMU's."""
         self.values = values
-        self.labels: list[object] = list(range(1, values.width + 1))
+        self.labels: Sequence[object] = range(1, values.width + 1)
         """What messages call each lane."""
         self._touched = dict.fromkeys(range(values.width))
         """The lanes that have been given a value since they last started, or were checked."""

@@ -39,6 +39,13 @@ def obstacle(slave: Fmi2Slave) -> str:
     return next((f"it has its own {method}" for method in _OWN_WAYS if overrides(slave, method, Block)), "")
 
 
+def names_in_a_lane(kind: type, values: Mapping[str, Any]) -> Collection[str]:
+    """Those of a block with these values, or none if it cannot have lanes."""
+    if not issubclass(kind, Block) or obstacle(lone := kind(values=first_lane(values))):
+        return ()
+    return lone._assembly.held
+
+
 def with_width(
     kind: type[Block], values: Mapping[str, Any], options: Mapping[str, Any], others: Collection[str]
 ) -> tuple[Block, Mapping[str, Any], Mapping[str, Any]]:

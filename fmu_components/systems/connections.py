@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection
+from itertools import cycle
 from typing import Any
 
+from ..core.arrays import in_lane
 from ..core.errors import InputError, at, unknown
 from ..core.units import Linear
 from ..engine.ports import Link, Port, Sources, qualified
@@ -11,6 +13,9 @@ from .members import Members
 from .system import System
 
 _END = re.compile(r"(.*?)(?:\[\s*(\d{1,6})\s*\])?")
+_EXITS = ("departures[", "splitOutflow[")
+_MOST_TERMS = 50
+"""A formula cannot add up very many more, since that nests it too deeply."""
 
 
 class Connections:
@@ -27,28 +32,29 @@ class Connections:
             with at(f"connection {connection!r}"):
                 moves[connection] = self._parse_move(connection)
         self._taken: set[Port] = set()
-        self._inflows: dict[str, list[Port]] = {}
+        self._inflows: dict[str, list[list[Port]]] = {}
+        """For each block, the flows that enter each of its lanes."""
         for connection in system.connections:
             with at(f"connection {connection!r}"):
                 self._move(*moves[connection]) if connection in moves else self._copy(connection)
         for target, flows in self._inflows.items():
             with at(f"the links to {target}"):
-                self._join_flows(target, flows)
+                inflows = members.elements(Port(target, "inflow"))
+                for flow, inflow in zip(self._sums(f"{target}_inflow", flows), inflows):
+                    self._wire(flow, inflow)
         self._fold_wires()
 
     def port(self, name: str) -> Port:
         """The variable that a user means."""
-        port = Port(*self.system.split(name.strip()))
+        port = self.members.lanes.numbered(Port(*self.system.split(name.strip())))
         if (variable := self.members.variable(port)).causality == "setting":
             raise InputError(f"{port} is a setting, and no variable")
         return Port(port.component, variable.name)
 
     def ports(self, name: str) -> list[Port]:
         """The same, where the name may be that of an array."""
-        component, variable = self.system.split(name.strip())
-        if variable in (arrays := self.members.models[component].arrays):
-            return [Port(component, element) for element in arrays[variable]]
-        return [self.port(name)]
+        ports = self.members.elements(Port(*self.system.split(name.strip())))
+        return ports if len(ports) != 1 else [self.port(self.members.lanes.shown(ports[0]))]
 
     def claim(self, target: Port, others: Collection[Port] = ()) -> None:
         """Refuse an input that something else drives, or that is switched off."""
@@ -63,8 +69,13 @@ class Connections:
         if len(ends) != 2:
             raise InputError("write it as 'component.output -> component.input', or as 'component => component'")
         sources, targets = map(self.ports, ends)
+        if len(sources) == 1 < len(targets) and self.members.models[targets[0].component].is_block:
+            sources *= len(targets)  # one value for all lanes
         if len(sources) != len(targets):
-            raise InputError(f"{ends[0].strip()} has {len(sources)} elements, but {ends[1].strip()} has {len(targets)}")
+            remedy = f". Name one, as in {sources[0]}" if len(targets) == 1 and sources else ""
+            raise InputError(
+                f"{ends[0].strip()} has {len(sources)} elements, but {ends[1].strip()} has {len(targets)}{remedy}"
+            )
         for source, target in zip(sources, targets):
             self._wire(source, target)
 
@@ -126,15 +137,13 @@ class Connections:
 
     def _move(self, source: str, ending: str, target: str) -> None:
         given, taken = (self.members.models[name].variables for name in (source, target))
-        exits = [
-            name for name in (f"departures{ending}", f"splitOutflow{ending}" if ending else "outflow") if name in given
-        ]
-        if not (exits := [name for name in exits if given[name].causality == "output"]):
-            if count := sum(name.startswith(("departures[", "splitOutflow[")) for name in given):
+        exits = [f"departures{ending}", f"splitOutflow{ending}" if ending else "outflow"]
+        if not (exits := [name for name in exits if self._causality(Port(source, name)) == "output"]):
+            if count := len({name.rpartition(",")[2] for name in given if name.startswith(_EXITS)}):
                 raise InputError(f"{source} has {count} exits. Name one, from {source}[1] to {source}[{count}]")
             raise InputError(f"{source}{ending} has no exit for entities or material. Copy a value with ->")
         exit, is_entities = Port(source, exits[0]), exits[0].startswith("departures")
-        if ("arrivals" if is_entities else "inflow") not in taken:
+        if not self._causality(Port(target, "arrivals" if is_entities else "inflow")):
             raise InputError(f"{target} takes no {'entities' if is_entities else 'material'}")
         whole = [
             each for each in self._taken if each.component == source and "outflow" in (each.variable, exit.variable)
@@ -144,7 +153,7 @@ class Connections:
             raise InputError(f"another link leaves {source}{ending} already. Divide what leaves with {remedy}")
         self._taken.add(exit)
         if not is_entities:
-            self._inflows.setdefault(target, []).append(exit)
+            self._add_flows(exit, target)
         elif self.members.is_station(source) and self.members.is_station(target):
             self.links.append(Link(source, int(ending[1:-1] or 1) - 1, target))
         elif Port(target, "arrivals") in self.sources:
@@ -156,16 +165,44 @@ class Connections:
             if f"departureLimit{ending}" in given and "credit" in taken:
                 self._wire(Port(target, "credit"), Port(source, f"departureLimit{ending}"))
 
-    def _join_flows(self, target: str, flows: list[Port]) -> None:
-        if len(flows) > 1:
-            junction, terms = f"{target}_inflow", [f"u{number}" for number in range(len(flows))]
-            if junction in self.members.models:
-                raise InputError(f"their sum needs the name {junction}. Rename that component")
-            self.members.add_block(junction, "Formula", {"expression": "+".join(terms)})
-            for flow, term in zip(flows, terms):
-                self._wire(flow, Port(junction, term))
-            flows = [Port(junction, "y")]
-        self._wire(flows[0], Port(target, "inflow"))
+    def _causality(self, port: Port) -> str:
+        """That of a variable in any of the lanes, or nothing if there is none."""
+        variables = self.members.models[port.component].variables
+        variable = variables.get(port.variable) or variables.get(in_lane(port.variable, 1))
+        return variable.causality if variable else ""
+
+    def _add_flows(self, exit: Port, target: str) -> None:
+        """Each lane flows into the same one of the target, or all into a lone block."""
+        flows, width = self.members.elements(exit), len(self.members.elements(Port(target, "inflow")))
+        if width not in (1, len(flows)):
+            raise InputError(
+                f"{exit.component} has a width of {len(flows)}, but {target} of {width}. Give both the same, "
+                f"or choose lanes as in '{flows[0]} -> {qualified(target, 'inflow')}[1]'"
+            )
+        lanes = self._inflows.setdefault(target, [[] for _ in range(width)])
+        for flow, lane in zip(flows, cycle(lanes)):
+            lane.append(flow)
+
+    def _sums(self, junction: str, rows: list[list[Port]]) -> list[Port]:
+        """For each row of flows, an output with their sum."""
+        if (count := max(map(len, rows))) == 1:
+            return [flow for (flow,) in rows]
+        if count > _MOST_TERMS:
+            starts = range(0, count, _MOST_TERMS)
+            pieces = [row[start : start + _MOST_TERMS] for row in rows for start in starts]
+            parts = iter(self._sums(f"{junction}_{len(starts)}_parts", pieces))
+            return self._sums(junction, [[next(parts) for _ in starts] for _ in rows])
+        if junction in self.members.models:
+            raise InputError(f"their sum needs the name {junction}. Rename that component")
+        terms = [f"u{number}" for number in range(count)]
+        unused = dict.fromkeys(terms[min(map(len, rows)) :], 0.0)
+        width = {"width": len(rows)} if len(rows) > 1 or self.members.lanes.labels else {}
+        self.members.add_block(junction, "Formula", {"expression": "+".join(terms), **unused, **width})
+        inputs = zip(*(self.members.elements(Port(junction, term)) for term in terms))
+        for row, ends in zip(rows, inputs):
+            for flow, end in zip(row, ends):
+                self._wire(flow, end)
+        return self.members.elements(Port(junction, "y"))
 
     def _fold_wires(self) -> None:
         """A total of departures, with the credit that answers it, is a link."""

@@ -1,7 +1,7 @@
 """The components of a system: blocks in this process, and FMUs."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pythonfmu.enums import Fmi2Status
 
+from ..core.arrays import split_lane
 from ..core.component import Component
 from ..core.errors import InputError, at
 from ..core.model import Model
@@ -17,7 +18,11 @@ from ..core.variables import Value, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..slave.component import SlaveComponent
+from ..slave.lane_values import WIDTH, first_lane, is_list
+from ..slave.lanes import WideAssembly
+from ..slave.widths import names_in_a_lane
 from .arrival_logs import with_log_read
+from .lane_labels import LaneLabels
 from .system import System
 from .units import named_unit, time_unit, unit_of
 from .values import as_quantity, elements
@@ -32,7 +37,9 @@ log = logging.getLogger("fmu_components")
 class Members:
     """Reads what each component is. No FMU's code runs before `components` is called."""
 
-    def __init__(self, system: System, cleanup: ExitStack) -> None:
+    def __init__(self, system: System, cleanup: ExitStack, labels: Sequence[str] = ()) -> None:
+        """With `labels`, each block that can have lanes and has no width gets one lane for each."""
+        self.lanes = LaneLabels(labels)
         self.models: dict[str, Model] = {}
         self.values: dict[str, dict[str, Value]] = {}
         """The values that each component is still to be given."""
@@ -58,14 +65,33 @@ class Members:
         """Make a block, in place of any of that name."""
         if source not in self._classes:
             self._classes[source] = find_block(source)
-        slave = self._classes[source]
-        if measured := [key for key, value in parameters.items() if as_quantity(value)]:
-            self.models[name] = make_component(slave, {k: v for k, v in parameters.items() if k not in measured}).model
-            known = (key for key in measured if key in self.models[name].variables)
-            parameters = {**parameters, **{key: self._in_own_unit(Port(name, key), parameters[key]) for key in known}}
-        self.blocks[name] = make_component(slave, parameters, name=name, messages=_Relay(name or slave.__name__))
-        self.models[name], self.values[name] = self.blocks[name].model, {}
-        self.made_from[name] = (slave, dict(parameters))
+        slave, labels = self._classes[source], self.lanes.labels
+        names = names_in_a_lane(slave, _without_units(parameters)) if labels else ()
+        if names and WIDTH.accept(parameters.get(WIDTH.name, len(labels))) == len(labels):
+            parameters = {**self.lanes.numbered_keys(parameters, names), WIDTH.name: len(labels)}
+        parameters = self._with_numbers(name, slave, parameters)
+        block = self.blocks[name] = make_component(
+            slave, parameters, name=name, messages=_Relay(name or slave.__name__)
+        )
+        self.models[name], self.values[name] = block.model, {}
+        self.made_from[name] = (slave, parameters)
+        if names and parameters[WIDTH.name] == len(labels):
+            self.lanes.note(name, block.model)
+            if isinstance(block.assembly, WideAssembly):
+                block.assembly.labels = labels
+
+    def _with_numbers(self, name: str, slave: type, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """A block's parameters, with each quantity such as `2 h` in the unit of its variable."""
+        numbers, plain = dict(parameters), _without_units(parameters)
+        if measured := [key for key in parameters if key not in plain]:
+            lone = first_lane({key: value for key, value in plain.items() if key != WIDTH.name and "[" not in key})
+            self.models[name] = make_component(slave, lone).model
+            variables = self.models[name].variables
+            for key in measured:
+                if (variable := key if key in variables else split_lane(key)[0]) in variables:
+                    each = [self._in_own_unit(Port(name, variable), item) for item in _items(parameters[key])]
+                    numbers[key] = each if is_list(parameters[key]) else each[0]
+        return numbers
 
     def rebuild(self, name: str, settings: Mapping[str, Any]) -> None:
         """Make a block again, with more values."""
@@ -89,7 +115,16 @@ class Members:
     def is_given(self, port: Port) -> bool:
         """Whether the user has given it a value."""
         name = port.component
-        return port.variable in (self.made_from[name][1] if name in self.blocks else self.values[name])
+        if name not in self.blocks:
+            return port.variable in self.values[name]
+        return any(each in self.made_from[name][1] for each in (port.variable, split_lane(port.variable)[0]))
+
+    def elements(self, port: Port) -> list[Port]:
+        """The variables behind a user's name, which may be that of an array, or have the label of a lane."""
+        model, port = self.models[port.component], self.lanes.numbered(port)
+        if port.variable in model.variables or port.variable not in model.arrays:
+            return [Port(port.component, model.variable(port.variable).name)]
+        return [Port(port.component, element) for element in model.arrays[port.variable]]
 
     def is_station(self, name: str) -> bool:
         """Whether a component is an entity block in this process."""
@@ -107,6 +142,9 @@ class Members:
         self._folders[name] = self._unpacked[path]
         self.fmus[name] = description = self._unpacked[path].description.sized(parameters)
         self.models[name], self.values[name] = description.model, {}
+        if len(self.lanes.labels) > 1:
+            self.lanes.note(name, description.model)
+            parameters = {self.lanes.numbered(Port(name, key)).variable: value for key, value in parameters.items()}
         own = description.time_unit
         if name and own and own.powers and own.to_base not in (self.time_unit.to_base, SECOND.to_base):
             raise InputError(f'it counts its time in {own.name}. Give the system time_unit = "{own.name}"')
@@ -138,6 +176,14 @@ class Members:
             with at(name):
                 loaded.configure()
         return {name: components[name] for name in self.models}
+
+
+def _without_units(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in parameters.items() if not any(map(as_quantity, _items(value)))}
+
+
+def _items(value: Any) -> Any:
+    return value if is_list(value) else [value]
 
 
 class _Relay(list[Any]):
