@@ -105,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--output", "-o", type=Path, default=Path(), metavar="DIR")
     build.add_argument("--name", help="the FMU's name; by default the block's")
     _add_assignments(build, "--set", "NAME=VALUE", "a start value or a build-time setting")
+    build.add_argument("--fmi", type=int, choices=(2, 3), default=2, help="the version of the standard; by default 2")
     build.add_argument("--standalone", action="store_true", help="put Python inside the FMU")
     build.add_argument(
         "--include", action="append", default=[], metavar="PATH", help="a data file or folder that the block reads"

@@ -134,7 +134,7 @@ def test_the_order_in_which_python_is_sought(tmp_path):
         run, tmp_path, {"FMU_COMPONENTS_PYTHON": "/nowhere"}
     )
 
-    record = folder / "resources" / "python-linux64.txt"
+    record = folder / "resources" / "python-x86_64-linux.txt"
     record.write_text(record.read_text().replace("encodings", "gone"))
     assert "asked" in execute(run, tmp_path, {"PATH": str(tmp_path)})
     with pytest.raises(

@@ -161,7 +161,7 @@ def test_authors_can_run_the_conformance_suite_on_a_file(tmp_path):
     ]
     environment = {**os.environ, "FMU_COMPONENTS_BLOCKS": f"{TANK},euler.py"}
     output = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
-    assert re.search(r"2 failed, 2\d passed", output), output
+    assert re.search(r"2 failed, \d\d passed", output), output
     assert set(re.findall(r"FAILED \S*::(\w+)\[(\w+)", output)) == {
         ("test_held_inputs_give_the_same_results_at_any_step", "euler")
     }

@@ -95,7 +95,7 @@ def test_an_fmu_built_there_runs_in_a_c_host_there_and_here(wine, options):
     wine.run(wine.python, "-m", "fmu_components", "build", "PureDelay", "--output", name, *options)
     path = wine.folder / name / "PureDelay.fmu"
     assert path.stat().st_size <= 6_000_000
-    assert bool(options) != (unpacked(path).folder / "resources" / "python-win64.txt").exists()
+    assert bool(options) != (unpacked(path).folder / "resources" / "python-x86_64-windows.txt").exists()
     assert wine.host(path) == ["2", "2"]
     linux_host = [c_host(), *c_host_arguments(path)]
     assert execute(linux_host, wine.folder, {"PATH": str(Path(sys.executable).parent)}).split()[2:] == ["2", "2"]

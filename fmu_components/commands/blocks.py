@@ -46,6 +46,7 @@ def build_blocks(options: Namespace) -> None:
                 options.output,
                 name=options.name,
                 values=values,
+                fmi=options.fmi,
                 standalone=options.standalone,
                 include=options.include,
             )

@@ -1,15 +1,15 @@
 """An FMU instance in FMPy, driven by the names of its variables."""
 
-import ctypes
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from fmpy import fmi2
+from fmpy import fmi2, fmi3
 
 from ..core.model import Model
+from ..systems.fmus.description import Address
 from ..systems.fmus.instance import Unpacked
 
 
@@ -20,6 +20,7 @@ class Fmu(NamedTuple):
     description: Any
     details: dict[str, Any]
     model: Model
+    addresses: dict[str, Address]
 
 
 @cache
@@ -31,27 +32,36 @@ def _scratch() -> TemporaryDirectory[str]:
 def unpacked(fmu: Path) -> Fmu:
     """An FMU, unpacked once for the whole process."""
     told = Unpacked(fmu, folder := Path(_scratch().name, str(unpacked.cache_info().misses))).description
-    return Fmu(folder, told.fmi, told.details, told.model)
+    return Fmu(folder, told.fmi, told.details, told.model, told.addresses)
 
 
 class Driver:
-    """A failing call raises FMPy's FMICallException. What the FMU says is in `messages`, with debug logging off."""
+    """A failing call raises FMPy's FMICallException. What the FMU says is in `messages`, with debug logging off.
 
-    def __init__(self, fmu: Path, values: Mapping[str, Any] | None = None, *, name: str | None = None) -> None:
+    In FMI 3 an array is got and set by its own name, and `options` such as `eventModeUsed` go to the instance.
+    """
+
+    def __init__(
+        self, fmu: Path, values: Mapping[str, Any] | None = None, *, name: str | None = None, **options: bool
+    ) -> None:
         self.unpacked = unpacked(fmu)
         self.model = self.unpacked.model
         self.time = 0.0
         self.messages: list[str] = []
-        description = self.unpacked.description
-        self.fmu = fmi2.FMU2Slave(
+        description, messages = self.unpacked.description, self.messages
+        self.is_fmi3, self.uses_events = description.fmiVersion != "2.0", options.get("eventModeUsed", False)
+        self.fmu = (fmi3.FMU3Slave if self.is_fmi3 else fmi2.FMU2Slave)(
             guid=description.guid,
             modelIdentifier=description.coSimulation.modelIdentifier,
             unzipDirectory=str(self.unpacked.folder),
             instanceName=name,
         )
-        messages, callbacks = self.messages, fmi2.fmi2CallbackFunctions()
-        callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(lambda *parts: messages.append(parts[4].decode() % ()))
-        self.fmu.instantiate(callbacks=callbacks)
+        if self.is_fmi3:
+            self.fmu.instantiate(logMessage=lambda *parts: messages.append(parts[3].decode()), **options)
+        else:
+            callbacks = fmi2.fmi2CallbackFunctions()
+            callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(lambda *parts: messages.append(parts[4].decode() % ()))
+            self.fmu.instantiate(callbacks=callbacks)
         self.set(values or {})
 
     def __enter__(self) -> "Driver":
@@ -60,41 +70,76 @@ class Driver:
     def __exit__(self, *_: object) -> None:
         self.fmu.freeInstance()
 
+    def _address(self, name: str) -> tuple[Address, bool]:
+        """Where a variable is, and whether it is a whole array."""
+        is_array = self.is_fmi3 and name in self.model.arrays
+        return self.unpacked.addresses[
+            self.model.arrays[name][0] if is_array else self.model.variable(name).name
+        ], is_array
+
     def __getitem__(self, name: str) -> Any:
-        variable = self.model.variable(name)
-        (value,) = getattr(self.fmu, f"get{variable.type}")([self.unpacked.details[name].valueReference])
-        return value.decode() if isinstance(value, bytes) else value
+        address, is_array = self._address(name)
+        values = getattr(self.fmu, f"get{address.accessor}")([address.reference], *[address.size] * self.is_fmi3)
+        values = [value.decode() if isinstance(value, bytes) else value for value in values]
+        return values if is_array else values[address.index]
 
     def set(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
-            variable = self.model.variable(name)
-            getattr(self.fmu, f"set{variable.type}")([self.unpacked.details[name].valueReference], [value])
+            address, is_array = self._address(name)
+            given = list(value) if is_array else self[name.rpartition("[")[0]] if address.size > 1 else [value]
+            if not is_array:
+                given[address.index] = value
+            getattr(self.fmu, f"set{address.accessor}")([address.reference], given)
 
     def outputs(self) -> dict[str, Any]:
         return {name: self[name] for name in self.model.outputs}
 
     def initialize(self, start_time: float = 0.0) -> "Driver":
         self.time = start_time
-        self.fmu.setupExperiment(startTime=start_time)
-        self.fmu.enterInitializationMode()
+        if not self.is_fmi3:
+            self.fmu.setupExperiment(startTime=start_time)
+        self.fmu.enterInitializationMode(**({"startTime": start_time} if self.is_fmi3 else {}))
         self.fmu.exitInitializationMode()
+        if self.uses_events:
+            self.finish_event()
         return self
 
-    def step(self, size: float, inputs: Mapping[str, Any] | None = None) -> None:
+    def step(self, size: float, inputs: Mapping[str, Any] | None = None) -> list[float]:
+        """Go on by `size`, through all early returns and events. Returns the times at which the FMU has had one."""
         self.set(inputs or {})
-        self.fmu.doStep(self.time, size)
-        self.time += size
+        end, times, is_early = self.time + size, [], True
+        while is_early:
+            has_event, _, is_early, reached = self.fmu.doStep(self.time, size) or (False, False, False, end)
+            self.time, size = reached if is_early else end, end - reached
+            if has_event:
+                self.event()
+            times += [self.time] * (has_event or is_early)
+        return times
+
+    def event(self, inputs: Mapping[str, Any] | None = None) -> float | None:
+        """Go through Event Mode. Returns the time of the next event, if there is one."""
+        self.fmu.enterEventMode()
+        self.set(inputs or {})
+        return self.finish_event()
+
+    def finish_event(self) -> float | None:
+        """The same, from within Event Mode."""
+        while (answers := self.fmu.updateDiscreteStates())[0]:
+            pass
+        self.fmu.enterStepMode()
+        return answers[5] if answers[4] else None
 
     def save(self) -> bytes:
-        state = self.fmu.getFMUstate()
-        data: bytes = self.fmu.serializeFMUstate(state)
-        self.fmu.freeFMUstate(state)
+        state = self.fmu.getFMUState()
+        data: bytes = self.fmu.serializeFMUState(state)
+        self.fmu.freeFMUState(state)
         return data
 
     def restore(self, data: bytes) -> None:
-        state = self.fmu.deSerializeFMUstate(data)
-        self.fmu.setFMUstate(state)
-        self.fmu.freeFMUstate(state)
-        time = ctypes.c_double()
-        self.fmu.fmi2GetRealStatus(self.fmu.component, fmi2.fmi2LastSuccessfulTime, ctypes.byref(time))
-        self.time = time.value
+        state = self.fmu.deserializeFMUState(data)
+        self.fmu.setFMUState(state)
+        self.fmu.freeFMUState(state)
+        if self.is_fmi3:
+            self.time = self[next(name for name, v in self.unpacked.details.items() if v.causality == "independent")]
+        else:
+            self.time = self.fmu.getRealStatus(fmi2.fmi2LastSuccessfulTime)

@@ -26,8 +26,9 @@ _OF_THE_LAST_STEP = ("meanOutflow", "entitiesOut")
 
 
 class Subject:
-    def __init__(self, fmu: Path) -> None:
-        self.fmu, self.model = fmu, unpacked(fmu).model
+    def __init__(self, source: str, folder: Path, fmi: int = 2) -> None:
+        self.source, self.fmu = source, build(source, folder, fmi=fmi)
+        self.model = unpacked(self.fmu).model
         self.parameters = {name: value for name, value in _PARAMETERS.items() if name in self.model.variables}
         if "arrivals" in self.model.variables and "maximumCapacity" not in self.parameters:  # it would overflow
             self.parameters.pop("departureLimit", None)
@@ -44,8 +45,8 @@ class Subject:
             rows.append({**row, "arrivals": arrivals} if "arrivals" in self.model.variables else row)
         return rows
 
-    def driver(self, start: float = 0.0) -> Driver:
-        return Driver(self.fmu, {**self.parameters, **self.rows[0]}).initialize(start)
+    def driver(self, start: float = 0.0, **options: bool) -> Driver:
+        return Driver(self.fmu, {**self.parameters, **self.rows[0]}, name=None, **options).initialize(start)
 
     def trace(self, parts: list[float], step: float = STEP, start: float = 0.0) -> list[dict[str, Any]]:
         """The outputs after each step, which is taken in `parts`."""
@@ -64,7 +65,12 @@ class Subject:
 
 @pytest.fixture(scope="module", params=BLOCKS)
 def subject(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Subject:
-    return Subject(build(request.param, tmp_path_factory.mktemp("fmu")))
+    return Subject(request.param, tmp_path_factory.mktemp("fmu"))
+
+
+@pytest.fixture(scope="module")
+def in_fmi3(subject: Subject) -> Subject:
+    return Subject(subject.source, subject.fmu.parent / "3", fmi=3)
 
 
 @pytest.fixture
@@ -192,6 +198,25 @@ def test_the_work_per_step_does_not_grow_with_finer_steps(subject: Subject) -> N
         return count / 100
 
     assert lines_per_step(1 / 2000) < 1.5 * lines_per_step(1 / 20)
+
+
+def test_fmi3_is_valid_and_has_the_same_results_and_states(subject: Subject, in_fmi3: Subject, block: Driver) -> None:
+    assert validate_fmu(str(in_fmi3.fmu)) == []
+    expected = subject.trace([1])
+    assert in_fmi3.trace([1]) == expected
+    subject.replay(block, subject.rows[:7], [STEP])
+    with Driver(in_fmi3.fmu) as fresh:
+        fresh.restore(block.save())
+        assert subject.replay(fresh, subject.rows[7:], [STEP]) == expected[7:]
+
+
+@pytest.mark.parametrize("options", ["eventModeUsed", "earlyReturnAllowed", "eventModeUsed earlyReturnAllowed"])
+def test_landing_on_events_changes_no_result(subject: Subject, in_fmi3: Subject, options: str) -> None:
+    chosen, step = dict.fromkeys(options.split(), True), 0.37
+    with in_fmi3.driver(0.0, **chosen) as first, Driver(in_fmi3.fmu, {}, name=None, **chosen) as second:
+        trace = subject.replay(first, subject.rows[:7], [step])
+        second.restore(first.save())
+        assert_close(trace + subject.replay(second, subject.rows[7:], [step]), subject.trace([1], step))
 
 
 @pytest.mark.parametrize("host", HOSTS)

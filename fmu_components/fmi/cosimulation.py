@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+from ..core.component import Slot
+from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
 from ..slave.life_cycle import RUNNING, require
+from ..slave.state import State
 
 
 class CoSimulation:
@@ -12,8 +15,7 @@ class CoSimulation:
     def __init__(self, component: SlaveComponent) -> None:
         self.component = component
         self.set_up, self.exit_initialization = component.set_up, component.exit_initialization
-        self.get, self.set_all, self.slot = component.get, component.set_all, component.direct_slot
-        self.save, self.restore = component.save, component.restore
+        self.set_all = component.set_all
 
     def calls(self) -> dict[str, Callable[..., object]]:
         """The launcher's calls that only this face has."""
@@ -29,3 +31,20 @@ class CoSimulation:
     def allows_short_cuts(self) -> bool:
         """Whether the launcher may use `slot`."""
         return self.component.mode == RUNNING
+
+    def slot(self, variable: Variable, *, writing: bool) -> Slot | None:
+        """Where the launcher finds a variable."""
+        return self.component.direct_slot(variable, writing=writing)
+
+    def get(self, name: str) -> Value:
+        return self.component.get(name)
+
+    def time_and_indicator(self) -> tuple[float, float]:
+        """The values of the variables that FMI 3 adds."""
+        return self.component.clock.time, -1.0
+
+    def save(self) -> State:
+        return self.component.save()
+
+    def restore(self, saved: State) -> None:
+        self.component.restore(saved)

@@ -1,14 +1,15 @@
-"""The model description: what the slave writes with PythonFMU, made valid, and with what PythonFMU leaves out."""
+"""What the model descriptions of both versions share: what the slave writes with PythonFMU, made valid and complete."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
 from xml.etree.ElementTree import Element, SubElement
 
 from .. import __version__
-from ..core.variables import FOR_MASTERS, Value, Variable
+from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
 from . import modelica
-from .annotations import TOOL, annotate
+from .annotations import TOOL
 
 _SECTIONS = "ModelExchange CoSimulation UnitDefinitions TypeDefinitions LogCategories DefaultExperiment"
 _SECTIONS += " VendorAnnotations ModelVariables ModelStructure"
@@ -19,6 +20,7 @@ _VARIABILITIES = {
     "input": ("discrete", "continuous"),
     "output": ("discrete", "continuous"),
     "local": ("discrete", "continuous", "fixed", "tunable"),
+    "independent": ("continuous",),
 }
 """What FMI 2.0.5 allows for each causality (2.2.7). The first takes the place of anything else.
 
@@ -32,64 +34,72 @@ def summary(slave: type) -> str:
     return " ".join(str(text).split("\n\n")[0].split())
 
 
-def describe(component: SlaveComponent, name: str, guid: str, *, can_save: bool) -> Element:
-    """The modelDescription.xml of an FMU."""
+def draft(component: SlaveComponent, name: str, variables: Sequence[Variable], *, can_save: bool) -> Element:
+    """A description in the words of FMI 2, which has these variables and numbers them in this order.
+
+    It lacks our annotations, and its ModelStructure is empty.
+    """
     slave, model = component.slave, component.model
     capabilities = {"needsExecutionTool": False, "canGetAndSetFMUstate": can_save, "canSerializeFMUstate": can_save}
     root: Element = slave.to_xml(capabilities)
     root.attrib.pop("generationDateAndTime", None)  # builds are reproducible
     root.attrib.setdefault("description", summary(type(slave)))
-    tool = f"{TOOL} {__version__} on {root.get('generationTool')}"
-    root.attrib.update(modelName=name, guid=guid, generationTool=tool, numberOfEventIndicators="1")
-    flags = {key: _text(value) for key, value in {**capabilities, "canNotUseMemoryManagementFunctions": True}.items()}
+    root.attrib.update(modelName=name, generationTool=f"{TOOL} {__version__} on {root.get('generationTool')}")
+    flags = {key: as_text(value) for key, value in {**capabilities, "canNotUseMemoryManagementFunctions": True}.items()}
     for face in ("ModelExchange", "CoSimulation"):
-        _section(root, face).attrib.update(flags, modelIdentifier=name)
+        section(root, face).attrib.update(flags, modelIdentifier=name)
     for key, value in zip(("startTime", "stopTime", "stepSize"), model.experiment):
         if value is not None:
-            _section(root, "DefaultExperiment").set(key, str(value))
-    if model.is_block:
-        note = SubElement(SubElement(_section(root, "VendorAnnotations"), "Tool", name=TOOL), "Block", name=model.name)
-        note.attrib.update({"ownStep": "true"} if model.longest_step else {})
-    variables = [*component.variables, *modelica.carrier(component.variables)]
+            section(root, "DefaultExperiment").set(key, str(value))
     if not all(re.fullmatch(modelica.STRUCTURED_NAME, variable.name, re.ASCII) for variable in variables):
         root.set("variableNamingConvention", "flat")
-    elements = {element.get("name"): element for element in root.iter("ScalarVariable")}
-    for reference, variable in enumerate(variables):
-        if variable.name not in elements:
-            elements[variable.name] = _added(_section(root, "ModelVariables"), variable, reference)
-        _make_valid(elements[variable.name], variable)
-        _complete(elements[variable.name], variable)
-    if model.is_block:
-        _set_aside(_section(root, "ModelVariables"), note)
+    listed = section(root, "ModelVariables")
+    written = {element.get("name"): element for element in listed}
+    listed[:] = [written[v.name] if v.name in written else _added(v) for v in variables]
+    for reference, (element, variable) in enumerate(zip(listed, variables)):
+        element.set("valueReference", str(reference))
+        _make_valid(element, variable)
+        _complete(element, variable)
     _define_types(root, variables)
-    _declare_dependencies(root, component)
-    root[:] = sorted(root, key=lambda section: _SECTIONS.split().index(section.tag))
+    section(root, "ModelStructure").clear()
     return root
 
 
-def _section(root: Element, tag: str) -> Element:
-    found = root.find(tag)
-    return SubElement(root, tag) if found is None else found
+def section(parent: Element, tag: str) -> Element:
+    """The element with this tag, which is added if there is none."""
+    found = parent.find(tag)
+    return SubElement(parent, tag) if found is None else found
 
 
-def _text(value: Value) -> str:
+def ordered(root: Element) -> Element:
+    """The same with its sections in the order that the schemas ask for."""
+    root[:] = sorted(root, key=lambda each: _SECTIONS.split().index(each.tag))
+    return root
+
+
+def as_text(value: Value) -> str:
+    """A value as XML has it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _added(parent: Element, variable: Variable, reference: int) -> Element:
-    """The element for a parameter that is not the slave's own."""
-    facts = {"description": variable.description, "causality": "parameter", "variability": "fixed"}
-    element = SubElement(parent, "ScalarVariable", {"name": variable.name, "valueReference": str(reference), **facts})
+def bound_text(variable: Variable, bound: float) -> str:
+    """A minimum or a maximum, in the variable's type."""
+    return str(float(bound) if variable.type == "Real" else int(bound))
+
+
+def block_note(component: SlaveComponent) -> Element:
+    """The annotation by which a master knows a block."""
+    model = component.model
+    return Element("Block", {"name": model.name, **({"ownStep": "true"} if model.longest_step else {})})
+
+
+def _added(variable: Variable) -> Element:
+    """The element for a variable that the slave has not registered with PythonFMU."""
+    variability = "continuous" if variable.causality != "parameter" else "tunable" if variable.tunable else "fixed"
+    facts = {"description": variable.description, "causality": variable.causality, "variability": variability}
+    element = Element("ScalarVariable", {"name": variable.name, "valueReference": "", **facts})
     SubElement(element, variable.type)
     return element
-
-
-def _set_aside(variables: Element, note: Element) -> None:
-    """Move what only our masters use into our annotation. Other hosts would read it at every step, and record it."""
-    for element in [element for element in variables if element.attrib["name"].startswith(FOR_MASTERS)]:
-        variables.remove(element)
-        element.tag = "Variable"
-        note.append(element)
 
 
 def _make_valid(element: Element, variable: Variable) -> None:
@@ -107,7 +117,7 @@ def _make_valid(element: Element, variable: Variable) -> None:
         element.set("initial", "approx")
     element[0].attrib.pop("start", None)
     if variable.is_settable:
-        element[0].set("start", _text(variable.start))  # PythonFMU's 16 digits are one too few
+        element[0].set("start", as_text(variable.start))  # PythonFMU's 16 digits are one too few
 
 
 def _complete(element: Element, variable: Variable) -> None:
@@ -119,43 +129,37 @@ def _complete(element: Element, variable: Variable) -> None:
         typed.set("unit", variable.unit)
     for name, bound in (("min", variable.min), ("max", variable.max)):
         if isfinite(bound):
-            typed.set(name, str(float(bound) if variable.type == "Real" else int(bound)))
-    annotate(element, variable)
+            typed.set(name, bound_text(variable, bound))
 
 
-def _define_types(root: Element, variables: list[Variable]) -> None:
+def _define_types(root: Element, variables: Sequence[Variable]) -> None:
     used = {typed.get("unit", "") for typed in root.iterfind("ModelVariables/*/Real")}
     for unit in sorted(used - {"", *(unit.get("name", "") for unit in root.iterfind("UnitDefinitions/Unit"))}):
-        definition = SubElement(_section(root, "UnitDefinitions"), "Unit", name=unit)
+        definition = SubElement(section(root, "UnitDefinitions"), "Unit", name=unit)
         if base := re.fullmatch(r"(kg|m|s|A|K|mol|cd)(?:/(s))?", unit):
             SubElement(definition, "BaseUnit", {base[1]: "1", **({"s": "-1"} if base[2] else {})})
     for name, numbers in dict(variable.choices for variable in variables if variable.choices).items():
-        enumeration = SubElement(SubElement(_section(root, "TypeDefinitions"), "SimpleType", name=name), "Enumeration")
+        enumeration = SubElement(SubElement(section(root, "TypeDefinitions"), "SimpleType", name=name), "Enumeration")
         for choice in sorted(numbers, key=numbers.__getitem__):
             SubElement(enumeration, "Item", name=choice, value=str(numbers[choice]))
 
 
-def _declare_dependencies(root: Element, component: SlaveComponent) -> None:
-    """A block's output follows only the inputs that it names. Of another slave's nothing is known.
+def unknowns(
+    component: SlaveComponent, elements: Iterable[Element], *, at_start: bool
+) -> Iterator[tuple[Element, Sequence[str] | None]]:
+    """The outputs, or what is worked out at the start, each with what it depends on.
 
-    At the start each may depend on parameters, and on the inputs that `start` reads.
+    A block's output follows only the inputs that it names. At the start it may also depend on parameters, and on the
+    inputs that `start` reads. Of another slave's nothing is known.
     """
-    elements = list(root.iter("ScalarVariable"))
-    index = {element.attrib["name"]: str(number) for number, element in enumerate(elements, 1)}
-    start_inputs = getattr(component.slave, "start_inputs", None)
-    known = [
-        name
-        for name, element in zip(index, elements)
-        if element.get("causality") == "parameter"
-        or (element.get("causality") == "input" and (start_inputs is None or name in start_inputs))
-    ]
-    structure = _section(root, "ModelStructure")
-    structure.clear()
-    for section, causalities in (("Outputs", ["output"]), ("InitialUnknowns", ["output", "calculatedParameter"])):
-        for name, element in zip(index, elements):
-            is_given = element.get("initial") == "exact"
-            if element.get("causality") in causalities and not (is_given and section == "InitialUnknowns"):
-                unknown = SubElement(_section(structure, section), "Unknown", index=index[name])
-                if component.assembly and name in component.assembly.held:
-                    needed = {*component.model.variables[name].feedthrough, *(known if section != "Outputs" else ())}
-                    unknown.set("dependencies", " ".join(number for other, number in index.items() if other in needed))
+    causalities = ("output", "calculatedParameter") if at_start else ("output",)
+    for element in elements:
+        if element.get("causality") in causalities and not (at_start and element.get("initial") == "exact"):
+            name = element.attrib["name"]
+            if not (component.assembly and name in component.assembly.held):
+                yield element, None
+            else:
+                yield (
+                    element,
+                    component.needed_at_start(name) if at_start else component.model.variables[name].feedthrough,
+                )

@@ -24,6 +24,10 @@ _STEEPNESS = 1e6
 """Of the event indicator. OpenModelica lets one pass 0 by 1e-10 before it takes notice."""
 
 
+def _as_indicator(overrun: float) -> float:
+    return _STEEPNESS * max(overrun, -1.0) or -1.0
+
+
 class ModelExchange:
     """Initializes a component, and then hands it to the `Driver` that suits it, by way of a `Host`.
 
@@ -125,6 +129,10 @@ class ModelExchange:
             raise InputError(f"{name} = {value}: the result has overflowed. Use smaller inputs")
         return value
 
+    def time_and_indicator(self) -> tuple[float, float]:
+        """The values of the variables that FMI 3 adds. Reading them confirms nothing."""
+        return self.time, _as_indicator(self.driver.overrun if self.driver else -1.0)
+
     # The solver's calls.
 
     def evaluate(self, has_inputs: bool) -> None:
@@ -139,7 +147,7 @@ class ModelExchange:
         """An error that has been put off asks for an event too."""
         if self._is_running():
             try:
-                return _STEEPNESS * max(self.host.overrun(), -1.0) or -1.0
+                return _as_indicator(self.host.overrun())
             except InputError as error:
                 self.host.fail(error)
         return 1.0 if self.host.error else -1.0

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import count
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from pythonfmu import Fmi2Slave
 from pythonfmu.enums import Fmi2Status
@@ -15,7 +15,7 @@ from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
 from ..slave.life_cycle import FAILED
 from ..slave.state import State
-from . import modelica
+from . import modelica, references
 from .cosimulation import CoSimulation
 from .log_filter import LogFilter
 
@@ -29,12 +29,22 @@ _handles = count(1)
 _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse", "set_debug_logging")
 """Calls that leave the component as it was when they fail."""
 
-_OF_ONE_FACE = """require_running advance_clock step
+_OF_ONE_FACE = """require_running advance_clock step step_to_event enter_step_mode
     set_time evaluate event_indicator completed_integrator_step
     enter_event_mode new_discrete_states enter_continuous_time_mode"""
 
 ShortCut = tuple[str, str, object, object, float, float]
-"""For a value reference: its type and attribute, who has that for reading and for writing or else None, its bounds."""
+"""For a variable: its kind and attribute, who has that for reading and for writing or else None, and its bounds."""
+
+
+class Request(NamedTuple):
+    """What a host asks for when it makes an instance."""
+
+    version: int
+    is_exchange: bool
+    debug: bool
+    uses_events: bool
+    may_return_early: bool
 
 
 class Instance:
@@ -46,11 +56,10 @@ class Instance:
         values: Mapping[str, Any],
         name: str,
         resources: str,
-        is_exchange: bool,
-        debug: bool,
+        request: Request,
     ) -> None:
-        self.name, self.is_exchange = name, is_exchange
-        self.filter = LogFilter(slave.log_categories, debug=debug)
+        self.name, self.request, self.is_exchange = name, request, request.is_exchange
+        self.filter = LogFilter(slave.log_categories, debug=request.debug)
         self.place = next(place for place in count() if _places.setdefault((name, place), self) is self)
         self.handles: set[int] = set()
         self.serialized = (0, b"")
@@ -69,13 +78,18 @@ class Instance:
         self.component = component = self.new_component()
         if component.assembly:
             component.assembly.twin_number = self._twin_number
-        self.face = face = self._exchange() if self.is_exchange else CoSimulation(component)
-        self.variables = [*component.variables, *modelica.carrier(component.variables)]
-        self.carried = self.variables[-1].start
+        self.face = face = self._new_face()
+        self.references = (references.in_fmi3 if self.request.version == 3 else references.in_fmi2)(component.variables)
+        last = (each.elements[0] for each in self.references[-2:])
+        self.added = {v.name: v.start for v in last if v.name not in component.model.variables}
+        """The values of the last variables, which are not the slave's: the carrier, or the time and the indicator."""
         self.has_declined = False
-        self.short_cuts: list[ShortCut] | None = None
-        """While the launcher may read and write variables as plain attributes, how."""
+        self.short_cuts: list[list[ShortCut]] | None = None
+        """While the launcher may read and write variables as plain attributes, how, for each value reference."""
         kind = "Model Exchange" if self.is_exchange else "Co-Simulation"
+        kind += " without Event Mode" * (
+            self.request.version == 3 and not (self.is_exchange or self.request.uses_events)
+        )
         refusal = partial(self.refuse, f"this call is not part of {kind}, which the instance was made for")
         self.calls: dict[str, Callable[..., object]] = {
             "set_debug_logging": self.filter.set,
@@ -115,10 +129,18 @@ class Instance:
             if twins.pop(self, None) and not twins:
                 _twins.pop(key, None)
 
-    def _exchange(self) -> Any:
-        from .exchange import ModelExchange  # here, so that co-simulation starts without
+    def _new_face(self) -> Any:
+        """The others are imported here, so that plain co-simulation starts without."""
+        _, is_exchange, _, uses_events, may_return_early = self.request
+        if is_exchange:
+            from .exchange import ModelExchange
 
-        return ModelExchange(self.component, self._offer_short_cuts)
+            return ModelExchange(self.component, self._offer_short_cuts)
+        if uses_events or may_return_early:
+            from .events import EventStepping
+
+            return EventStepping(self.component, uses_events=uses_events, may_return_early=may_return_early)
+        return CoSimulation(self.component)
 
     def _changing_mode(self, call: Callable[..., object], *arguments: object) -> object:
         self.short_cuts = None
@@ -128,20 +150,15 @@ class Instance:
 
     def _offer_short_cuts(self) -> None:
         if self.face.allows_short_cuts():
-            self.short_cuts = list(map(self._short_cut, self.component.variables))
+            own = self.references[: len(self.references) - len(self.added)]
+            self.short_cuts = [[self._short_cut(each.kind, v) for v in each.elements] for each in own]
 
-    def _short_cut(self, variable: Variable) -> ShortCut:
-        reading, writing = (self.face.slot(variable, writing=writing) for writing in (False, True))
-        low, high = (writing.low, writing.high) if writing and variable.type != "String" else (0.0, 0.0)
-        holders = (each and each.holder for each in (reading, writing))
-        return (
-            variable.type,
-            sys.intern(slot.attribute if (slot := reading or writing) else ""),
-            next(holders),
-            next(holders),
-            low,
-            high,
-        )
+    def _short_cut(self, kind: str, variable: Variable) -> ShortCut:
+        reading = self.face.slot(variable, writing=False)
+        writing = self.face.slot(variable, writing=True) if variable.is_settable else None
+        low, high = (writing.low, writing.high) if writing and kind != "String" else (0.0, 0.0)
+        attribute = sys.intern(slot.attribute) if (slot := reading or writing) else ""
+        return kind, attribute, reading and reading.holder, writing and writing.holder, low, high
 
     # Messages.
 
@@ -176,25 +193,35 @@ class Instance:
 
     # Values.
 
-    def _variable(self, kind: str, reference: int) -> Variable:
-        if not 0 <= reference < len(self.variables) or self.variables[reference].type != kind:
-            raise InputError(f"no {kind} variable has the value reference {reference}. See modelDescription.xml")
-        return self.variables[reference]
+    def _variables(self, kind: str, numbers: Sequence[int], size: int) -> list[Variable]:
+        """Those with these value references, for which the host has `size` values."""
+        found: list[Variable] = []
+        for number in numbers:
+            if not 0 <= number < len(self.references) or self.references[number].kind != kind:
+                raise InputError(f"no {kind} variable has the value reference {number}. See modelDescription.xml")
+            found += self.references[number].elements
+        if len(found) != size:
+            names = ", ".join(self.references[number].name for number in numbers[:5]) or "no variable"
+            raise InputError(f"nValues = {size} for {names}: use {len(found)}, which counts each element of an array")
+        return found
 
-    def set_values(self, kind: str, references: Sequence[int], values: Sequence[Value]) -> None:
+    def set_values(self, kind: str, numbers: Sequence[int], values: Sequence[Value]) -> None:
         changes = []
-        for reference, value in zip(references, values):
-            variable = self._variable(kind, reference)
-            if variable.name == modelica.CARRIER:
-                changes += modelica.carried(str(value), self.component.model.variables)
-                self.carried = value
-            else:
+        for variable, value in zip(self._variables(kind, numbers, len(values)), values):
+            if variable.name not in self.added:
                 changes.append((variable, variable.accept(value)))
+            elif variable.is_settable:
+                changes += modelica.carried(str(value), self.component.model.variables)
+                self.added[variable.name] = value
+            else:
+                raise InputError(f"{variable.name} = {value!r}: it cannot be set. Set only inputs and parameters")
         self.face.set_all(changes)
 
-    def get_values(self, kind: str, references: Sequence[int]) -> list[Value]:
-        names = [self._variable(kind, reference).name for reference in references]
-        return [self.carried if name == modelica.CARRIER else self.face.get(name) for name in names]
+    def get_values(self, kind: str, numbers: Sequence[int], size: int) -> list[Value]:
+        added, get = self.added, self.face.get
+        if self.request.version == 3:
+            added = dict(zip(added, self.face.time_and_indicator()))
+        return [added[v.name] if v.name in added else get(v.name) for v in self._variables(kind, numbers, size)]
 
     # Saved states.
 

@@ -19,6 +19,7 @@ _KEYWORDS = """algorithm and annotation block break class connect connector cons
     if import impure in initial inner input loop model not operator or outer output package parameter partial
     protected public pure record redeclare replaceable return stream then time true type when while within
     Real Integer Boolean String Modelica"""
+_KEYWORD_SET = frozenset(_KEYWORDS.split())
 _GENERATED = r"""callEventUpdate|debugLogging|fmuWorkingDir|logLevel|newStatesAvailable|triggerDSSEvent|nextEventTime
     |flow(Time|StartTime|EnterInitialization|Initialized|ParamsStart|InitInputs|StatesInputs)
     |fmi2me|fmi2Functions|FMI2ModelExchange|fmi_(x|x_new|z|z_positive|input_.*)|map_.*_from_integers?
@@ -38,7 +39,7 @@ def obstacles(variables: Iterable[Variable]) -> Iterator[str]:
         if not re.fullmatch(STRUCTURED_NAME, variable.name, re.ASCII):
             yield f"the name {variable.name!r} must be letters, digits and _, with dots or [1] between them"
         # `nextEventTime` is there for masters that look for it, at the price of the import.
-        elif name in _KEYWORDS.split() or (re.fullmatch(_GENERATED, name, re.X) and not _is_event_time(variable)):
+        elif name in _KEYWORD_SET or (re.fullmatch(_GENERATED, name, re.X) and not _is_event_time(variable)):
             yield f"the name {variable.name!r} is reserved in Modelica. Use another"
         elif taken.setdefault(name, repr(variable.name)) != repr(variable.name):
             yield f"{variable.name!r} and {taken[name]} are both {name} in Modelica. Rename one"
@@ -51,7 +52,7 @@ def obstacles(variables: Iterable[Variable]) -> Iterator[str]:
 
 def is_free_name(name: str) -> bool:
     """Whether a class may have this name."""
-    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORDS.split()
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORD_SET
 
 
 def _is_event_time(variable: Variable) -> bool:

@@ -25,7 +25,7 @@ def paragraphs(block: SlaveComponent) -> list[str]:
 
 def rows(block: SlaveComponent) -> list[tuple[str, ...]]:
     """One for each variable, apart from those that only masters use."""
-    shown = [v for v in block.model.variables.values() if not (block.model.is_block and v.name.startswith(FOR_MASTERS))]
+    shown = [v for v in block.documented() if not (block.model.is_block and v.name.startswith(FOR_MASTERS))]
     return [_row(v) for v in sorted(shown, key=lambda v: list(_KINDS).index(v.causality))]
 
 

@@ -5,6 +5,7 @@ made from the code, so FMUs with the same code share it, and FMUs with other cod
 """
 
 import builtins
+import marshal
 import os
 import sys
 from _thread import RLock
@@ -27,11 +28,16 @@ class Bundle:
         self.oldest = self.newest = ""
         self.builtins = {**vars(builtins), "__import__": self.redirect_import}
         self.loader: type[Loader] = Loader
+        self.bytecode: dict[str, bytes] = {}
+        """That of our modules which have not been imported yet, if it was made by this version of Python."""
 
     def use(self, folder: str) -> None:
         """Hosts delete an FMU's folder after a run, so each instance imports from its own."""
         if not self.oldest:
             sys.meta_path.insert(0, self)
+            if os.path.isfile(path := os.path.join(folder, f"bytecode.{sys.implementation.cache_tag}")):
+                with open(path, "rb") as file:
+                    self.bytecode = marshal.loads(file.read())
         self.newest = folder
         if not os.path.isdir(self.oldest):
             self.oldest = folder
@@ -69,15 +75,21 @@ class Bundle:
 
 
 class Loader(SourceFileLoader):
-    """Gives a module its bundle's `import`."""
+    """Gives a module its bundle's `import`, and its bytecode."""
+
+    def get_data(self, path: str) -> bytes:
+        prefix, _, module = self.name.partition(".")
+        return (path.endswith(".pyc") and sys.modules[prefix].bytecode.pop(module, None)) or super().get_data(path)
 
     def exec_module(self, module: object) -> None:
         vars(module)["__builtins__"] = sys.modules[self.name.partition(".")[0]].builtins
         super().exec_module(module)  # type: ignore[arg-type]
 
 
-def instantiate(location: bytes, name: str, guid: str, is_exchange: bool, debug: bool) -> object:
+def instantiate(location: bytes, name: str, guid: str, request: tuple[int, ...]) -> object:
     """A new instance, or a message that says why there is none."""
+    if str(request[0]) != FMU["version"]:
+        return f"this FMU is for FMI {FMU['version']}. Build it with --fmi {request[0]}"
     if guid != FMU["guid"]:
         return f"the GUID {guid!r} is not this FMU's, {FMU['guid']!r}. Import the FMU again"
     resources = os.path.abspath(os.fsdecode(location))
@@ -92,7 +104,7 @@ def instantiate(location: bytes, name: str, guid: str, is_exchange: bool, debug:
         with bundle.lock:
             slave = getattr(bundle.redirect_import(FMU["module"], fromlist=[FMU["class"]]), FMU["class"])
         keep_standard_library(resources)
-        return instances.Instance(slave, VALUES, name, code, is_exchange, debug)
+        return instances.Instance(slave, VALUES, name, code, instances.Request(*request))
     except ModuleNotFoundError as error:
         return f"the block needs {error.name}. Install it in {sys.executable}, or set FMU_COMPONENTS_PYTHON"
     except Exception as error:

@@ -12,7 +12,8 @@ import sysconfig
 def shared_library() -> str:
     """The path of libpython, or "" if this Python has none."""
     major, minor = sys.version_info[:2]
-    names = [f"python{major}{minor}.dll", sysconfig.get_config_var("INSTSONAME"), f"libpython{major}.{minor}.so.1.0"]
+    names = [f"python{major}{minor}.dll", sysconfig.get_config_var("INSTSONAME")]
+    names += [f"libpython{major}.{minor}{suffix}" for suffix in (".so.1.0", ".dylib")]
     libraries = sysconfig.get_config_var("LIBDIR") or ""
     multiarch = os.path.join(libraries, sysconfig.get_config_var("MULTIARCH") or "")
     for folder in (sys.base_prefix, os.path.join(sys.base_prefix, "lib"), libraries, multiarch):

@@ -15,6 +15,7 @@ Files = dict[str, bytes]
 _PACKAGE = Path(__file__).parent.parent
 _LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
 _FOR_SYSTEMS = ("engine", "packed")
+_FOR_BUILDING = ("fmi/annotations.py", "fmi/description*.py", "fmi/terminals.py")
 
 _LATE_JSON = "__import__('json')"
 _PATCHES = {
@@ -42,6 +43,7 @@ def own_sources(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
     """The modules by their paths. Code that imports PythonFMU itself gets all of it, as it is."""
     layers = _LAYERS + _FOR_SYSTEMS * with_engine
     paths = [_PACKAGE / "__init__.py", *(path for layer in layers for path in (_PACKAGE / layer).rglob("*.py"))]
+    paths = [path for path in paths if not any(map(path.match, _FOR_BUILDING))]
     files = {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
     for path in Path(pythonfmu.__file__).parent.glob("*.py"):
         if whole_pythonfmu:
@@ -65,17 +67,20 @@ def patched(source: str, patches: dict[str, str]) -> str:
 
 @cache
 def own_bytecode(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
-    """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources."""
-    files = {}
-    for name, source in own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items():
-        folder, _, file = name.rpartition("/")
-        files[f"{folder}/__pycache__/{file[:-3]}.{sys.implementation.cache_tag}.pyc"] = bytecode(name, source)
-    return files
+    """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources.
+
+    It is one file, with the modules by their names, since that compresses to two thirds and is quicker to unpack.
+    """
+    modules = {
+        name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): bytecode(name, source, optimize=2)
+        for name, source in sorted(own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items())
+    }
+    return {f"bytecode.{sys.implementation.cache_tag}": marshal.dumps(modules, 2)}
 
 
-def bytecode(name: str, source: bytes) -> bytes:
+def bytecode(name: str, source: bytes, optimize: int = 0) -> bytes:
     """A .pyc file that is checked against its source's hash, since archives do not keep times."""
-    code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+    code = compile(source, name, "exec", dont_inherit=True, optimize=optimize)
     # In older Pythons marshal's newest format depends on reference counts, so its bytes differ from run to run.
     version = marshal.version if sys.version_info >= (3, 14) else 2
     return importlib.util.MAGIC_NUMBER + b"\3\0\0\0" + importlib.util.source_hash(source) + marshal.dumps(code, version)

@@ -10,23 +10,23 @@
 #define DESCRIBE(name, format) {#name, format},
 static const struct { const char *name, *format; } TABLE[] = {CALLS(DESCRIBE)};
 
-/* Hosts take the message as a printf format, in which FMI also reserves '#'. */
-static void log_message(const Instance *instance, fmi2Status status, const char *category, const char *message) {
-    char *escaped = instance->logger ? malloc(2 * strlen(message) + 1) : NULL, *to = escaped;
+/* FMI reserves '#' in a message. */
+static void log_message(const Instance *instance, Status status, const char *category, const char *message) {
+    char *escaped = instance->host.logger ? malloc(2 * strlen(message) + 1) : NULL, *to = escaped;
     if (!escaped) return;
     for (; *message; message++) {
-        if (*message == '%' || *message == '#') *to++ = *message;
+        if (*message == '#' || (*message == '%' && instance->host.takes_formats)) *to++ = *message;
         *to++ = *message;
     }
     *to = '\0';
-    instance->logger(instance->environment, instance->name, status, category, escaped);
+    instance->host.deliver(instance, status, category, escaped);
     free(escaped);
 }
 
-static void log_problem(const Instance *instance, fmi2Status status, const char *problem) {
+static void log_problem(const Instance *instance, Status status, const char *problem) {
     char message[PATH_SIZE];
     join(message, instance->name, ": ", problem, NULL);
-    log_message(instance, status, status == fmi2Error ? "logStatusError" : "logStatusWarning", message);
+    log_message(instance, status, status == STATUS_ERROR ? "logStatusError" : "logStatusWarning", message);
 }
 
 int enter(Instance *instance) {
@@ -44,13 +44,13 @@ int enter(Instance *instance) {
     return 1;
 }
 
-fmi2Status leave(Instance *instance, fmi2Status status) {
+Status leave(Instance *instance, Status status) {
     PyObject *messages = PyList_Size(instance->messages) > 0 ? call(instance, CALL_take_messages) : NULL;
     for (ptrdiff_t i = 0; messages && i < PyList_Size(messages); i++) {
         const char *category, *text;
         int level;
         if (PyArg_ParseTuple(PyList_GetItem(messages, i), "iss", &level, &category, &text))
-            log_message(instance, (fmi2Status)level, category, text);
+            log_message(instance, level, category, text);
         PyErr_Clear();
     }
     if (messages) Py_DecRef(messages);
@@ -66,23 +66,32 @@ static int bind_calls(Instance *instance, PyObject *table) {
     return 1;
 }
 
+static int bind_short_cut(ShortCut *cut, PyObject *tuple, PyObject *none) {
+    const char *kind;
+    if (!PyArg_ParseTuple(tuple, "sOOOdd", &kind, &cut->attribute, &cut->read_from, &cut->write_to, &cut->min, &cut->max))
+        return 0;
+    cut->kind = *kind;
+    if (cut->read_from == none) cut->read_from = NULL;
+    if (cut->write_to == none) cut->write_to = NULL;
+    return 1;
+}
+
+/* The list has one for each value reference, with the short cuts of its elements. */
 static int bind_short_cuts(Instance *instance, PyObject *list) {
-    size_t count = PyObject_IsTrue(list) == 1 ? (size_t)PyList_Size(list) : 0;
+    ptrdiff_t count = PyObject_IsTrue(list) == 1 ? PyList_Size(list) : 0, total = 0;
+    for (ptrdiff_t i = 0; i < count; i++) total += PyList_Size(PyList_GetItem(list, i));
     free(instance->short_cuts);
-    instance->short_cuts = calloc(count + 1, sizeof(ShortCut));
-    instance->short_cut_count = 0;
+    free(instance->first_cuts);
+    ShortCut *cut = instance->short_cuts = calloc((size_t)total + 1, sizeof(ShortCut));
+    instance->first_cuts = calloc((size_t)count + 1, sizeof(size_t));
+    instance->reference_count = 0;
     PyObject *none = Py_BuildValue("");
     Py_DecRef(none);
-    for (size_t i = 0; instance->short_cuts && i < count; i++) {
-        ShortCut *cut = &instance->short_cuts[i];
-        const char *type;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, (ptrdiff_t)i), "sOOOdd", &type, &cut->attribute, &cut->read_from,
-                              &cut->write_to, &cut->min, &cut->max))
-            break;
-        cut->type = (Type)type[0];
-        if (cut->read_from == none) cut->read_from = NULL;
-        if (cut->write_to == none) cut->write_to = NULL;
-        instance->short_cut_count++;
+    for (ptrdiff_t i = 0; cut && instance->first_cuts && i < count; i++) {
+        PyObject *elements = PyList_GetItem(list, i);
+        for (ptrdiff_t k = 0; k < PyList_Size(elements); k++)
+            if (!bind_short_cut(cut++, PyList_GetItem(elements, k), none)) return 1;
+        instance->first_cuts[++instance->reference_count] = (size_t)(cut - instance->short_cuts);
     }
     return 1;
 }
@@ -102,9 +111,9 @@ static int refresh(Instance *instance) {
            follow(instance, "short_cuts", &instance->short_cut_list, bind_short_cuts);
 }
 
-fmi2Status fail(Instance *instance, Call which) {
+Status fail(Instance *instance, Call which) {
     PyObject *status = PyObject_CallFunction(instance->calls[CALL_fail], "sN", TABLE[which].name, take_exception());
-    instance->failure = status ? (fmi2Status)PyLong_AsLongLong(status) : fmi2Error;
+    instance->failure = status ? (Status)PyLong_AsLongLong(status) : STATUS_ERROR;
     Py_DecRef(status);
     PyErr_Clear();
     refresh(instance);
@@ -129,27 +138,27 @@ PyObject *call_often(Instance *instance, Call which, PyObject *argument) {
     PyObject *result = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(instance->calls[which], argument, NULL);
     Py_DecRef(argument);
     if (!result) fail(instance, which);
-    else if (!instance->short_cut_count) refresh(instance);
+    else if (!instance->reference_count) refresh(instance);
     return result;
 }
 
 int evaluate(Instance *instance) {
-    if (!(instance->is_exchange && instance->is_stale)) return 1;
+    if (!(instance->host.is_exchange && instance->is_stale)) return 1;
     instance->is_stale = 0;
-    return status_of(instance, call_often(instance, CALL_evaluate, PyBool_FromLong(instance->has_inputs))) == fmi2OK;
+    return status_of(instance, call_often(instance, CALL_evaluate, PyBool_FromLong(instance->has_inputs))) == STATUS_OK;
 }
 
-fmi2Status status_of(Instance *instance, PyObject *result) {
+Status status_of(Instance *instance, PyObject *result) {
     Py_DecRef(result);
-    return result ? fmi2OK : instance->failure;
+    return result ? STATUS_OK : instance->failure;
 }
 
-fmi2Status refuse(Instance *instance, const char *reason) {
+Status refuse(Instance *instance, const char *reason) {
     return status_of(instance, call(instance, CALL_refuse, reason));
 }
 
 /* Runs the FMU's loader, which returns an Instance or, to refuse, a message. */
-static PyObject *load(const char *resources, const char *name, const char *guid, int is_exchange, int debug) {
+static PyObject *load(const char *resources, const char *name, const char *guid, const Host *host) {
     char path[PATH_SIZE];
     char *source = read_file(join(path, resources, "/loader.py", NULL));
     PyObject *code = Py_CompileString(source ? source : "", "loader.py", FILE_INPUT);
@@ -157,8 +166,9 @@ static PyObject *load(const char *resources, const char *name, const char *guid,
     PyObject *scope = code ? Py_BuildValue("{sssO}", "__name__", "loader", "__builtins__", PyEval_GetBuiltins()) : NULL;
     PyObject *ran = scope ? PyEval_EvalCode(code, scope, scope) : NULL;
     PyObject *instantiate = ran ? PyDict_GetItemString(scope, "instantiate") : NULL;
-    PyObject *result = instantiate ? PyObject_CallFunction(instantiate, "yNNii", resources, to_text(name), to_text(guid),
-                                                           is_exchange, debug) : NULL;
+    PyObject *result = instantiate ? PyObject_CallFunction(instantiate, "yNN(iiiii)", resources, to_text(name), to_text(guid),
+                                                           host->version, host->is_exchange, host->debug,
+                                                           host->uses_events, host->may_return_early) : NULL;
     Py_DecRef(ran);
     Py_DecRef(scope);
     Py_DecRef(code);
@@ -174,21 +184,22 @@ static void release_objects(Instance *instance) {
 static void release_memory(Instance *instance) {
     if (!instance) return;
     free(instance->short_cuts);
+    free(instance->first_cuts);
     free(instance->name);
     free(instance);
 }
 
-static int connect_to_python(Instance *instance, int is_exchange, const char *guid, const char *uri, int debug) {
+static int connect_to_python(Instance *instance, const char *guid, const char *uri) {
     char resources[PATH_SIZE], problem[PATH_SIZE];
     if (!find_resources(uri, resources)) {
-        log_problem(instance, fmi2Error, join(problem, "the FMU's resources are not at ", uri ? uri : "(null)", NULL));
+        log_problem(instance, STATUS_ERROR, join(problem, "the FMU's resources are not at ", uri ? uri : "(null)", NULL));
         return 0;
     }
     int is_ready = ensure_python(resources, problem);
-    if (*problem) log_problem(instance, is_ready ? fmi2Warning : fmi2Error, problem);
+    if (*problem) log_problem(instance, is_ready ? STATUS_WARNING : STATUS_ERROR, problem);
     if (!is_ready || !enter(instance)) return 0;
 
-    instance->self = load(resources, instance->name, guid, is_exchange, debug);
+    instance->self = load(resources, instance->name, guid, &instance->host);
     int is_attached = instance->self && refresh(instance) &&
                       (instance->messages = PyObject_GetAttrString(instance->self, "messages"));
     if (!is_attached) {
@@ -196,7 +207,7 @@ static int connect_to_python(Instance *instance, int is_exchange, const char *gu
         PyObject *reason = instance->self ? instance->self : shown;
         const char *text = reason ? PyUnicode_AsUTF8AndSize(reason, NULL) : NULL;
         PyErr_Clear();
-        log_problem(instance, fmi2Error, text ? text : "the FMU's files are damaged. Build it again");
+        log_problem(instance, STATUS_ERROR, text ? text : "the FMU's files are damaged. Build it again");
         Py_DecRef(shown);
         Py_DecRef(error);
         release_objects(instance);
@@ -205,15 +216,13 @@ static int connect_to_python(Instance *instance, int is_exchange, const char *gu
     return is_attached;
 }
 
-Instance *create_instance(const char *name, int is_exchange, const char *guid, const char *uri,
-                          const fmi2CallbackFunctions *callbacks, int debug) {
+Instance *create_instance(const Host *host, const char *name, const char *guid, const char *location) {
     if (!name) name = "";
     Instance *instance = calloc(1, sizeof *instance);
     if (instance && (instance->name = malloc(strlen(name) + 1))) {
         memcpy(instance->name, name, strlen(name) + 1);
-        instance->is_exchange = is_exchange;
-        if (callbacks) instance->logger = callbacks->logger, instance->environment = callbacks->componentEnvironment;
-        if (connect_to_python(instance, is_exchange, guid, uri, debug)) return instance;
+        instance->host = *host;
+        if (connect_to_python(instance, guid, location)) return instance;
     }
     release_memory(instance);
     return NULL;

@@ -1,8 +1,9 @@
-/* One FMU instance: the C side of `Instance` in fmi/instance.py. */
+/* One FMU instance: the C side of `Instance` in fmi/instance.py. It knows neither version of the standard. */
 #ifndef INSTANCE_H
 #define INSTANCE_H
 
-#include "fmi2Functions.h"
+#include <stdint.h>
+
 #include "launcher.h"
 
 /* All that the launcher calls in Python: the name in `Instance.calls`, and the arguments as for Py_BuildValue. */
@@ -15,7 +16,7 @@
     C(reset, "()")                       \
     C(free, "()")                        \
     C(set_values, "(sNN)")               \
-    C(get_values, "(sN)")                \
+    C(get_values, "(sNn)")               \
     C(get_state, "(L)")                  \
     C(set_state, "(L)")                  \
     C(free_state, "(L)")                 \
@@ -29,6 +30,8 @@
     C(require_running, "()")             \
     C(advance_clock, "(dd)")             \
     C(step, "(d)")                       \
+    C(step_to_event, "(dd)")             \
+    C(enter_step_mode, "()")             \
     C(set_time, "(d)")                   \
     C(evaluate, "(N)")                   \
     C(event_indicator, "()")             \
@@ -40,40 +43,61 @@
 #define ENUMERATE(name, format) CALL_##name,
 typedef enum { CALLS(ENUMERATE) CALL_COUNT } Call;
 
-typedef enum { REAL = 'R', INTEGER = 'I', BOOLEAN = 'B', STRING = 'S' } Type;
+/* Both versions number their statuses so. */
+typedef int Status;
+enum { STATUS_OK, STATUS_WARNING, STATUS_DISCARD, STATUS_ERROR };
 
-/* A `ShortCut`. A holder is NULL where Python has to be asked. */
+/* The values as a host holds them: double, int32_t, int64_t, int, bool and text. The capital is Python's kind. */
+typedef enum { REAL = 'R', INTEGER = 'I', ENUMERATION = 'E', BOOLEAN = 'B', BOOL = 'b', STRING = 'S' } Type;
+
+/* A `ShortCut`, to a scalar or to one element of an array. A holder is NULL where Python has to be asked. */
 typedef struct {
     PyObject *attribute, *read_from, *write_to;
-    Type type;
+    char kind;
     double min, max;
 } ShortCut;
 
+typedef struct Instance Instance;
+
+/* What a host asks for, and how it is told of messages: `deliver` hands one to its `logger`. */
 typedef struct {
-    fmi2CallbackLogger logger;
-    fmi2ComponentEnvironment environment;
+    int version, is_exchange, debug, uses_events, may_return_early;
+    void (*deliver)(const Instance *, Status, const char *category, const char *message);
+    void (*logger)(void);
+    void *environment;
+    int takes_formats; /* whether it reads a message as printf does */
+} Host;
+
+struct Instance {
+    Host host;
     char *name;
     PyObject *self, *messages;
     PyObject *call_table, *calls[CALL_COUNT]; /* the table keeps the calls alive */
     PyObject *short_cut_list;                 /* and this the objects of the short cuts */
     ShortCut *short_cuts;
-    size_t short_cut_count;
+    size_t *first_cuts; /* for each value reference the index of its first short cut, and then their number */
+    size_t reference_count; /* of those that have short cuts */
     PyObject *strings; /* keeps the last strings read alive */
-    fmi2Status failure;
-    int is_exchange, gil;
+    Status failure;
+    int gil;
     double time;
     int has_inputs; /* whether any value has been set since the time last changed */
     int is_stale; /* whether anything may have changed since `evaluate` */
     unsigned long thread, calls_from_thread;
-} Instance;
+};
 
-Instance *create_instance(const char *name, int is_exchange, const char *guid, const char *uri,
-                          const fmi2CallbackFunctions *, int debug);
+Instance *create_instance(const Host *, const char *name, const char *guid, const char *location);
 void free_instance(Instance *);
 
 /* Everything below runs between `enter`, which fails for a null instance, and `leave`, which passes the status on. */
 int enter(Instance *);
-fmi2Status leave(Instance *, fmi2Status);
+Status leave(Instance *, Status);
+
+/* For the faces, whose instance is `c`. The first evaluates a status with the interpreter entered. */
+#define ENTERED(status) (enter(c) ? leave(c, status) : STATUS_ERROR)
+#define FORWARD(...) ENTERED(status_of(c, call(c, __VA_ARGS__)))
+#define NULL_POINTER refuse(c, "an argument is a null pointer")
+#define NONE_OF(count, what) (c && !(count) ? STATUS_OK : ENTERED(refuse(c, "the FMU has no " what)))
 
 /* Returns the result, or NULL after an error, which it reports. */
 PyObject *call(Instance *, Call, ...);
@@ -82,14 +106,31 @@ PyObject *call_often(Instance *, Call, PyObject *argument);
 /* In Model Exchange, brings the outputs up to date. Returns whether that went well. */
 int evaluate(Instance *);
 /* Hands the pending exception to the instance. */
-fmi2Status fail(Instance *, Call);
-fmi2Status refuse(Instance *, const char *reason);
+Status fail(Instance *, Call);
+Status refuse(Instance *, const char *reason);
 /* Drops a result of `call`, and tells how that went. */
-fmi2Status status_of(Instance *, PyObject *result);
+Status status_of(Instance *, PyObject *result);
 
-/* values.c */
-fmi2Status set_values(Instance *, Type, const fmi2ValueReference *, size_t count, const void *values);
-fmi2Status get_values(Instance *, Type, const fmi2ValueReference *, size_t count, void *values);
+/* values.c. `size` is the number of values, in which an array counts with all its elements. */
+Status set_values(Instance *, Type, const uint32_t *references, size_t count, const void *values, size_t size);
+Status get_values(Instance *, Type, const uint32_t *references, size_t count, void *values, size_t size);
 PyObject *to_text(const char *);
+
+/* calls.c: the calls that both versions have, where they take more than `FORWARD`. */
+Status take_real(Instance *, PyObject *result, double *out);
+Status set_debug_logging(Instance *, int debug, const char *const *categories, size_t count);
+Status set_up(Instance *, double start, int has_stop, double stop, int has_tolerance, double tolerance);
+Status get_state(Instance *, void **state);
+Status set_state(Instance *, void *state);
+Status free_state(Instance *, void **state);
+Status measure_state(Instance *, void *state, size_t *size);
+Status serialize(Instance *, void *state, void *bytes, size_t size);
+Status deserialize(Instance *, const void *bytes, size_t size, void **state);
+Status do_step(Instance *, double time, double step);
+Status set_time(Instance *, double time);
+Status get_event_indicator(Instance *, double *indicator);
+Status complete_step(Instance *, int *wants_event);
+Status enter_event_mode(Instance *);
+Status update_discrete_states(Instance *, int *needs_more, int *has_next_time, double *next_time);
 
 #endif

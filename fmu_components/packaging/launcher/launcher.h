@@ -9,13 +9,23 @@
 
 #define PATH_SIZE 4096
 
-#ifdef _WIN32
-#define PLATFORM "win64"
-#define DEFAULT_PYTHON "python"
+#ifdef __aarch64__
+#define ARCHITECTURE "aarch64"
 #else
-#define PLATFORM "linux64"
-#define DEFAULT_PYTHON "python3"
+#define ARCHITECTURE "x86_64"
 #endif
+
+#if defined(_WIN32)
+#define SYSTEM "windows"
+#elif defined(__APPLE__)
+#define SYSTEM "darwin"
+#else
+#define SYSTEM "linux"
+#endif
+
+#define PLATFORM ARCHITECTURE "-" SYSTEM
+#define IS_WINDOWS (!strcmp(SYSTEM, "windows"))
+#define DEFAULT_PYTHON (IS_WINDOWS ? "python" : "python3")
 
 /* Writes the parts, up to a NULL, to `out`, and returns it. What does not fit in PATH_SIZE is cut off. */
 char *join(char *out, ...);
@@ -95,7 +105,7 @@ PyObject *take_exception(void);
 
 /* resources.c */
 
-/* Finds the FMU's resources folder from the host's URI for it. */
+/* Finds the FMU's resources folder from the host's URI or path for it. */
 int find_resources(const char *uri, char *out);
 
 #endif

@@ -55,7 +55,7 @@ static void start_by_flags(const char *home, const char *executable) {
     PyStatus (*preinitialize)(const int *) = find_symbol(python, "Py_PreInitialize");
     if (isolated && preinitialize) {
         isolated(preconfig);
-        preconfig[strcmp(PLATFORM, "win64") ? 7 : 8] = 1;
+        preconfig[IS_WINDOWS ? 8 : 7] = 1;
         preinitialize(preconfig);
     }
     set_flag("Py_IsolatedFlag");
@@ -91,7 +91,7 @@ static int start_described(char *description, const char *base) {
     join(home, base, next_line(&rest), NULL);
     join(landmark, base, next_line(&rest), NULL);
     /* A Python that cannot find its standard library aborts the process. A colon would split the home in two. */
-    int is_whole = *description && file_exists(landmark) && (!strcmp(PLATFORM, "win64") || !strchr(home, ':'));
+    int is_whole = *description && file_exists(landmark) && (IS_WINDOWS || !strchr(home, ':'));
     void *loaded = is_whole ? load_library(library) : NULL;
     int is_bound = loaded && bind_functions(loaded);
     int is_running = is_bound && (Py_IsInitialized() || start(home, next_line(&rest)));

@@ -166,6 +166,13 @@ void unlock_process(void *lock) {
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* All that macOS needs of its own. A library has no `environ` there, and a pipe cannot be made with flags. */
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron())
+#define pipe2(ends, flags) (pipe(ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC) || fcntl(ends[1], F_SETFD, FD_CLOEXEC))
+#endif
+
 static char *read_all(int file, size_t limit) {
     char *text = calloc(limit + 1, 1);
     for (size_t used = 0; text && used < limit;) {

@@ -74,11 +74,10 @@ class Traffic:
             self.sent = self.snapshot() if is_sent else []
         return buffer.cells[address.reference][address.index]
 
-    def note(self, address: Address, values: list[Any]) -> None:
-        """Hear of values that have been set past the buffers."""
-        if address.accessor in self.buffers:
-            for cell, value in zip(self.buffers[address.accessor].cells.get(address.reference, ()), values):
-                cell.value = value
+    def note(self, address: Address, value: Any) -> None:
+        """Hear of a value that has been set past the buffers."""
+        if address.accessor in self.buffers and (cells := self.buffers[address.accessor].cells.get(address.reference)):
+            cells[address.index].value = value
 
     def snapshot(self) -> list[Any]:
         """What tells whether any value has changed."""

@@ -31,13 +31,17 @@ class FmuComponent:
         self.structure = structure
         self.arrays: dict[int, list[Value]] = {}
         """The elements of each array that has been set, by its value reference."""
+        self.unsent: dict[int, str] = {}
+        self.fetched: dict[int, list[Value]] = {}
+        """An array goes in and out whole. These are the ones that wait to be set, each with the name of an element,
+        and the ones that have been got since anything last changed."""
         self.span: dict[str, float | None] = {}
         self.is_final = ctypes.c_int(1)
         """Whether no saved state will take it back to before the coming step."""
         self.saved = 0
         self.live: set[str | None] = set()
         """The variables that follow inputs or parameters at once."""
-        self.smooth_inputs: list[Any] = []
+        self.smooth_inputs: dict[Address, Any] = {}
         self.stepping: Stepping | None = None
         self.is_configured = False
 
@@ -46,10 +50,17 @@ class FmuComponent:
     def _address(self, name: str) -> Address:
         return self.description.addresses[self.model.variable(name).name]
 
-    def _get_all(self, address: Address) -> list[Any]:
+    def _get_all(self, address: Address, *, flushes: bool = True) -> list[Any]:
+        if self.unsent and flushes:
+            self._flush()
+        if address.reference in self.fetched:
+            return self.fetched[address.reference]
         sizes = [address.size] * self.instance.is_fmi3
         values = self.instance.call(f"get{address.accessor}", [address.reference], *sizes)
-        return [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values]
+        values = [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values]
+        if address.size > 1:
+            self.fetched[address.reference] = values
+        return values
 
     def get(self, name: str) -> Value:
         if name == NEXT_EVENT:
@@ -65,17 +76,29 @@ class FmuComponent:
             value = variable.accept(value, check=False)
         if name in self.structure and self.is_configured:
             return
-        values = [value]
-        if address.size > 1:
-            elements = self.model.arrays[name.rpartition("[")[0]]
-            if address.reference not in self.arrays:
-                self.arrays[address.reference] = [self.model.variables[each].start for each in elements]
-            values = self._get_all(address) if self.instance.is_running else self.arrays[address.reference]
-            values[address.index] = value
+        reference = address.reference
+        if address.size == 1:
+            self._write(name, [value])
+        else:
+            if self.instance.is_running and reference not in self.unsent:
+                self.arrays[reference] = list(self._get_all(address, flushes=False))
+            elif reference not in self.arrays:
+                elements = self.model.arrays[variable.name.rpartition("[")[0]]
+                self.arrays[reference] = [self.model.variables[each].start for each in elements]
+            self.arrays[reference][address.index], self.unsent[reference] = value, name
+        self.inputs.note(address, value)
+        self.discrete.note(address, value)
+
+    def _flush(self) -> None:
+        unsent, self.unsent = self.unsent, {}
+        for reference, name in unsent.items():
+            self._write(name, self.arrays[reference])
+
+    def _write(self, name: str, values: list[Value]) -> None:
+        address = self._address(name)
         write = partial(self.instance.call, f"set{address.accessor}", [address.reference], values)
+        self.fetched.clear()
         self.events.handle(write) if self.events and self.instance.is_running and self._is_discrete(name) else write()
-        self.inputs.note(address, values)
-        self.discrete.note(address, values)
 
     def _is_discrete(self, name: str) -> bool:
         variable = self.model.variable(name)
@@ -89,7 +112,7 @@ class FmuComponent:
         kinds = {"String": ("", chr(0x10FFFF)), "Integer": (-MAX_INTEGER - 1, MAX_INTEGER)}
         bounds = variable.limits or kinds.get(variable.type, (-float_info.max, float_info.max))
         if name in self.live and not writing:
-            if address.accessor == "String":
+            if address.accessor == "String" or address.size > 1:
                 return Slot(Live(partial(self.get, name)), "value", *bounds)
             buffer = Buffer(self.instance, f"Get{address.accessor}", address.accessor, address.size)
             return Slot(Live(partial(self._ask, buffer, buffer.add(address)[address.index])), "value", *bounds)
@@ -97,19 +120,23 @@ class FmuComponent:
             self.outputs if not writing else self.discrete if self.events and self._is_discrete(name) else self.inputs
         )
         cell = traffic.cell(address, partial(self._get_all, address))
-        if writing and not self._is_discrete(name) and not any(cell is each for each in self.smooth_inputs):
-            self.smooth_inputs.append(cell)
+        if writing and not self._is_discrete(name):
+            self.smooth_inputs[address] = cell
         return Slot(cell, "value", *bounds)
 
     def send(self) -> None:
         """Send the inputs, unless they are as they were."""
         inputs = self.inputs
+        if self.unsent:
+            self._flush()
         if (snapshot := inputs.snapshot()) != inputs.sent:
             self.instance.require_intact()
             inputs.sent = snapshot
+            self.fetched.clear()
             inputs.run()
         if self.events and (snapshot := self.discrete.snapshot()) != self.discrete.sent:
             self.discrete.sent = snapshot
+            self.fetched.clear()
             self.events.handle(self.discrete.run)
 
     def _ask(self, buffer: Buffer, cell: Any) -> Any:
@@ -121,13 +148,19 @@ class FmuComponent:
 
     # The life cycle.
 
+    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        """A call that goes by all values that have been set, and may change any."""
+        self._flush()
+        self.fetched.clear()
+        return self.instance.call(method, *arguments, **keywords)
+
     def configure(self) -> None:
         """Set the structural parameters. Call this first."""
         if self.structure:
             self.instance.call("enterConfigurationMode")
             for name, value in self.structure.items():
                 self.set(name, value)
-            self.instance.call("exitConfigurationMode")
+            self._call("exitConfigurationMode")
         self.is_configured = True
 
     def set_up(self, start_time: float, stop_time: float | None, tolerance: float | None) -> None:
@@ -136,10 +169,10 @@ class FmuComponent:
             self.instance.call("setupExperiment", **self.span)
 
     def enter_initialization(self) -> None:
-        self.instance.call("enterInitializationMode", **(self.span if self.instance.is_fmi3 else {}))
+        self._call("enterInitializationMode", **(self.span if self.instance.is_fmi3 else {}))
 
     def exit_initialization(self) -> None:
-        self.instance.call("exitInitializationMode")
+        self._call("exitInitializationMode")
         self.instance.is_running = True
         if self.events:
             self.events.settle()
@@ -164,10 +197,10 @@ class FmuComponent:
         self.saved += 1
         self.is_final.value = 0
         own = [dict(vars(each)) for each in (self.events, self.stepping and self.stepping.progress) if each]
-        return self.instance.call("getFMUState"), own
+        return self._call("getFMUState"), own
 
     def restore(self, state: Any) -> None:
-        self.instance.call("setFMUState", state[0])
+        self._call("setFMUState", state[0])
         for each, attributes in zip(filter(None, (self.events, self.stepping and self.stepping.progress)), state[1]):
             vars(each).update(attributes)
         self.forget_sent()

@@ -21,6 +21,7 @@ from ...fmi.annotations import TOOL, annotated
 MAX_ELEMENTS = 1_000_000
 MAX_DESCRIPTION_BYTES = 500_000_000
 
+_OUR_ANNOTATION = {False: f"VendorAnnotations/Tool[@name='{TOOL}']", True: f"Annotations/Annotation[@type='{TOOL}']"}
 _KINDS = {"Real": "Real", "Float32": "Real", "Float64": "Real", "Boolean": "Boolean", "String": "String"}
 _LIMITS: dict[str, tuple[float, float]] = {
     "Float32": (-3.4028234663852886e38, 3.4028234663852886e38),
@@ -52,10 +53,12 @@ class Description:
         if fmi.fmiVersion == "1.0" or not fmi.coSimulation:
             raise InputError(f"{self.path} is not an FMI 2.0 or 3.0 co-simulation FMU. Export it as one")
         self.is_fmi3 = not fmi.fmiVersion.startswith("2")
-        self.has_event_mode = bool(self.is_fmi3 and fmi.coSimulation.hasEventMode)
+        self.is_ours = str(fmi.generationTool).startswith(f"{TOOL} ")
+        """Its declarations then tell a master more than its events would, and the same in both versions."""
+        self.has_event_mode = bool(self.is_fmi3 and fmi.coSimulation.hasEventMode and not self.is_ours)
         self.details: dict[str, Any] = {variable.name: variable for variable in fmi.modelVariables}
         """FMPy's description of each variable."""
-        self._block = root.find(f"VendorAnnotations/Tool[@name='{TOOL}']/Block")
+        self._block = root.find(f"{_OUR_ANNOTATION[self.is_fmi3]}/Block")
         set_aside = [] if self._block is None else list(self._block)
         self.details.update({element.attrib["name"]: _details(element) for element in set_aside})
         self._elements = {element.get("name"): element for element in (*root.iterfind("ModelVariables/*"), *set_aside)}
@@ -89,10 +92,11 @@ class Description:
             if details.type in ("Binary", "Clock"):
                 unsupported[name] = f"is a {details.type}, which is not supported"
                 continue
-            found = list(self._variables_of(details, sizes))
+            element = self._elements[name]
+            found = annotated(list(self._variables_of(details, sizes)), element)
             self.variables += found
-            arrays.update({name: [each.name for each in found]} if details.dimensions else {})
-            aliases.update({alias.attrib["name"]: name for alias in self._elements[name].iterfind("Alias")})
+            arrays.update({name: [each.name for each in found]} if element.find("Dimension") is not None else {})
+            aliases.update({alias.attrib["name"]: name for alias in element.iterfind("Alias")})
         if self.has_event_mode:
             self.variables.append(Variable("local", 0.0, "", NEXT_EVENT, role=Role.EVENT_TIME))
         fmi, block, face = self.fmi, self._block, self.fmi.coSimulation
@@ -136,7 +140,7 @@ class Description:
 
     def _variables_of(self, details: Any, sizes: Mapping[str, Any]) -> Iterator[Variable]:
         element = self._elements[details.name]
-        whole = annotated(self._variable(details), element)
+        whole = self._variable(details)
         accessor = ("Int64" if self.is_fmi3 else "Integer") if details.type == "Enumeration" else str(details.type)
         whole = whole._replace(limits=_LIMITS.get(accessor))
         shape = [self._length(dimension, sizes) for dimension in element.iterfind("Dimension")]
@@ -212,9 +216,7 @@ def _description_bytes(source: Path) -> bytes:
 def _details(element: ElementTree.Element) -> Any:
     """FMPy's description of a variable that is in our annotation."""
     details = ScalarVariable(name=element.attrib["name"], valueReference=int(element.attrib["valueReference"]))
-    details.type, details.causality, details.variability = (
-        element[0].tag,
-        *map(element.get, ("causality", "variability")),
-    )
-    details.start, details.min = element[0].get("start"), element[0].get("min")
+    typed = element[0] if element.tag == "Variable" else element  # as in FMI 2 or 3
+    details.type, details.start, details.min = typed.tag, typed.get("start"), typed.get("min")
+    details.causality, details.variability = element.get("causality"), element.get("variability")
     return details

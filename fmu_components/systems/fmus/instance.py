@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from fmpy import fmi1, fmi2, fmi3
+from fmpy import fmi1, fmi2, fmi3, platform_tuple, sharedLibraryExtension
 from fmpy.logging import addLoggerProxy
 
 from ...core.errors import InputError, SimulationError
@@ -26,7 +26,7 @@ _numbers = count(1)
 
 def _on_fmi2_message(environment: int, name: bytes, status: int, category: bytes, message: bytes) -> None:
     if environment in _listeners:
-        _listeners[environment].hear(status, (message or b"").replace(b"##", b"#"))
+        _listeners[environment].hear(status, message)
     else:  # FMPy's proxy has one logger for the whole process, so we get other instances' messages too
         fmi1.printLogMessage(environment, name, status, category, message)
 
@@ -66,9 +66,13 @@ class Instance:
 
     def _instantiate(self) -> None:
         description = self.unpacked.description
+        identifier = description.fmi.coSimulation.modelIdentifier
+        # For FMI 2, FMPy looks only in folders such as linux64, which the standard keeps for x86.
+        library = self.unpacked.folder.resolve() / "binaries" / platform_tuple / f"{identifier}{sharedLibraryExtension}"
         self.fmu = (fmi3.FMU3Slave if self.is_fmi3 else fmi2.FMU2Slave)(
             guid=description.fmi.guid,
-            modelIdentifier=description.fmi.coSimulation.modelIdentifier,
+            modelIdentifier=identifier,
+            libraryPath=str(library) if library.is_file() else None,
             unzipDirectory=str(self.unpacked.folder),
             instanceName=self.name,
             requireFunctions=False,
@@ -85,19 +89,20 @@ class Instance:
 
     def _instantiate_fmi3(self) -> None:
         def on_message(environment: int, status: int, category: bytes, message: bytes) -> None:
-            self.hear(status, message or b"")
+            self.hear(status, message)
 
+        may_return = not self.unpacked.description.is_ours
         try:
-            self.fmu.instantiate(eventModeUsed=self.uses_events, earlyReturnAllowed=True, logMessage=on_message)
+            self.fmu.instantiate(eventModeUsed=self.uses_events, earlyReturnAllowed=may_return, logMessage=on_message)
         except Exception:
             if not self.uses_events:
                 raise
             self.uses_events, self.errors = False, []  # some declare Event Mode, and then refuse it
             self._instantiate_fmi3()
 
-    def hear(self, status: int, message: bytes) -> None:
+    def hear(self, status: int, message: bytes | None) -> None:
         """Take a message from the FMU. An error waits to be named as the cause of a failure."""
-        text = message.decode(errors="replace").removeprefix(f"{self.name}: ")
+        text = (message or b"").decode(errors="replace").replace("##", "#").removeprefix(f"{self.name}: ")
         if status > WARNING:
             self.errors = [*self.errors[-2:], text]
         else:

@@ -53,8 +53,10 @@ class Stepping:
         component = self.component
         self.time.value, self.size.value = self.clock.began, self.clock.size
         component.send()
-        if (status := self.do_step()) > WARNING:
-            if status == DISCARD:
+        if component.fetched:
+            component.fetched.clear()
+        if (status := self.do_step()) > WARNING or self.stops:
+            if status <= DISCARD:
                 raise StopRequested(self.instance.cause(""))
             raise self.instance.failure(status)
         component.outputs.run()
@@ -94,7 +96,7 @@ class Stepping:
 
     def _catch_up(self, goal: float, size: float, slack: float) -> bool:
         """Between its own steps the smooth inputs add up, and it gets their means. That conserves a flow."""
-        progress, cells = self.progress, self.component.smooth_inputs
+        progress, cells = self.progress, self.component.smooth_inputs.values()
         if self.own_step:
             areas = progress.areas or [0.0] * len(cells)
             progress.areas = tuple([area + cell.value * size for area, cell in zip(areas, cells)])
@@ -132,6 +134,7 @@ class Stepping:
             is_due = events.next_time <= progress.time + self._slack(progress.time, self.size.value)
             if (progress.has_event or is_due) and not progress.is_over:
                 events.handle()
+                self.component.fetched.clear()
             progress.has_event, progress.is_over = False, progress.is_over or events.wants_to_stop
 
     def _take(self, time: float, size: float, halvings: int) -> None:
@@ -143,12 +146,14 @@ class Stepping:
         try:
             self.time.value, self.size.value, self.reached.value = time, size, time
             self.has_event.value = self.stops.value = self.is_early.value = False
+            self.component.fetched.clear()
             if (status := self.do_step()) > DISCARD:
                 raise instance.failure(status)
             if status == DISCARD and not instance.is_fmi3:
                 self._ask_why()
             if status < DISCARD or self.stops:
-                is_cut = self.is_early or status == DISCARD or (self.stops and self.reached.value > time)
+                has_told = self.reached.value > time or self.component.description.is_ours
+                is_cut = self.is_early or status == DISCARD or (self.stops and has_told)
                 progress.time = min(max(self.reached.value, time), time + size) if is_cut else time + size
                 progress.has_event, progress.is_over = bool(self.has_event), bool(self.stops)
                 return
@@ -195,6 +200,7 @@ class Stepping:
         reals = [v.name for v in component.model.variables.values() if v.causality == "parameter" and v.type == "Real"]
         before = list(map(component.get, reals))
         self.instance.call("setFMUState", state)
+        component.fetched.clear()
         if list(map(component.get, reals)) != before:  # as OpenModelica 1.27's experimental rollback does
             raise InputError(
                 self.instance.cause("it could not complete the step") + ", and its rollback loses parameters"

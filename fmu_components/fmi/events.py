@@ -1,0 +1,200 @@
+"""Co-Simulation for a host of FMI 3 that uses Event Mode or allows an early return, and so can land on each event."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from math import inf
+from typing import Any
+
+from ..core.clock import NEGLIGIBLE, NEVER, ROUND_OFF
+from ..core.component import Slot
+from ..core.variables import Role, Value, Variable
+from ..slave.component import SlaveComponent
+from ..slave.life_cycle import require
+from ..slave.state import State
+from .cosimulation import CoSimulation
+
+_RESTLESS = 8
+"""Jumps that breed are no longer events once there have been this many, with no quiet step between them."""
+
+_INSTANT = 4
+"""A jump that is due at once shows only after a step. That is this many times as long as the round-off."""
+
+
+class Progress:
+    """What has happened in the last steps. It is part of a saved state."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Value] = []
+        self.has_news = True
+        """The inputs as they were last seen, and whether they have changed since the last step."""
+        self.before: dict[str, Value] = {}
+        """The outputs that are held back until the host enters Event Mode."""
+        self.has_landed = self.was_aligned = self.was_instant = False
+        """Whether the last step ended on an event, whether the host meant it to end there, and whether it was tiny."""
+        self.breeds, self.jumps = False, 0
+        """Whether the host changes inputs at every step, even the extra ones, and how many jumps have come in a row."""
+
+
+class EventStepping(CoSimulation):
+    """An event is a jump of an output, or the component's `timeOfNextEvent`.
+
+    Jumps can breed. A host that samples a smooth input anew after each early return makes one more jump each time, a
+    delay later. Those are only the seams between samples, so a run of them is stepped over as in FMI 2.
+    """
+
+    def __init__(self, component: SlaveComponent, *, uses_events: bool, may_return_early: bool) -> None:
+        super().__init__(component)
+        self.uses_events, self.may_return_early = uses_events, may_return_early
+        self.clock, self.step = component.clock, component.stepper(component.clock)
+        self.roles, self.progress = component.model.roles, Progress()
+        self.tells_jumps = Role.TIME_TO_JUMP in self.roles
+        outputs = (v for v in component.variables if v.causality == "output" and not v.feedthrough and uses_events)
+        self.stepwise = {v.name: v for v in outputs if v.type != "Real" or v.coupling.stepwise}
+        """The outputs that may be level between events, so that their values just before one are known."""
+
+    def calls(self) -> dict[str, Callable[..., object]]:
+        in_event_mode: dict[str, Callable[..., object]] = {
+            "enter_event_mode": self.enter_event_mode,
+            "new_discrete_states": self.update_discrete_states,
+            "enter_step_mode": self.enter_event_mode,
+        }
+        return {"step_to_event": self.step_to_event, **(in_event_mode if self.uses_events else {})}
+
+    # Values.
+
+    def get(self, name: str) -> Value:
+        before = self.progress.before
+        return before[name] if name in before else self.component.get(name)
+
+    def slot(self, variable: Variable, *, writing: bool) -> Slot | None:
+        slot = self.component.direct_slot(variable, writing=writing)
+        is_held = slot and variable.name in self.stepwise
+        return Slot(_HeldBack(self.progress, variable.name, slot), "value", 0.0, 0.0) if slot and is_held else slot
+
+    def _reader(self, variables: Iterable[Variable]) -> Callable[[], list[Any]]:
+        slots = [self.component.slot(variable.name) for variable in variables]
+        holders, attributes = [slot.holder for slot in slots], [slot.attribute for slot in slots]
+        return lambda: list(map(getattr, holders, attributes))
+
+    @cached_property
+    def _read_inputs(self) -> Callable[[], list[Any]]:
+        return self._reader(v for v in self.component.variables if v.causality == "input" or v.tunable)
+
+    @cached_property
+    def _read_outputs(self) -> Callable[[], list[Any]]:
+        outputs = (v for v in self.component.variables if v.causality == "output" and v.type != "String")
+        return self._reader(v for v in outputs if v.role != Role.EVENT_TIME)
+
+    @cached_property
+    def _read_stepwise(self) -> tuple[Callable[[], list[Any]], Callable[[], list[Any]]]:
+        """For their values, and for whether those that declare it are level now."""
+        variables, declared = self.stepwise.values(), self.component.model.variables
+        return self._reader(variables), self._reader(
+            declared[v.coupling.stepwise] for v in variables if v.type == "Real"
+        )
+
+    @cached_property
+    def _read_event(self) -> Callable[[], list[Any]]:
+        name = self.roles.get(Role.TIME_TO_JUMP) or self.roles.get(Role.EVENT_TIME)
+        return self._reader([self.component.model.variables[name]] if name else [])
+
+    def _level_outputs(self) -> dict[str, Value]:
+        values, flags = (iter(read()) for read in self._read_stepwise)
+        return {v.name: value for v, value in zip(self.stepwise.values(), values) if v.type != "Real" or next(flags)}
+
+    # Steps and events.
+
+    def step_to_event(self, time: float, size: float) -> tuple[bool, bool, float]:
+        """Returns whether the host has to handle an event, whether the step is cut short, and where it has ended."""
+        require("a step", self.component.mode)
+        progress = self.progress
+        progress.before, has_moved = {}, self._note_inputs()
+        if self.may_return_early and progress.has_news and self._is_event_driven():
+            before = self._level_outputs()
+            if self._take_in():
+                progress.before = before
+                return self.uses_events, True, time
+        slack = self._slack(size)
+        wait = self._wait(slack)
+        is_event, is_aligned = wait <= size + slack < inf, abs(wait - size) <= slack
+        if self.tells_jumps:
+            progress.breeds = progress.has_news and (progress.breeds or progress.has_landed)
+            progress.jumps = progress.jumps + 1 if is_event else progress.jumps * progress.has_landed
+            # The host is there anyway. An event for each seam would keep fmusim from sampling its inputs.
+            is_seam = is_aligned and (has_moved or progress.was_aligned)
+            is_event = is_event and not (is_seam or self._is_restless())
+        is_early = is_event and self.may_return_early and not is_aligned
+        before = self._level_outputs() if self.stepwise and is_event and (is_early or is_aligned) else {}
+        has_arrivals = progress.has_news and self._is_event_driven()
+        self.step(self.clock.advance(time, wait if is_early else size))
+        progress.before, progress.has_news = before, False
+        progress.has_landed, progress.was_aligned = is_early or is_aligned, is_aligned
+        progress.was_instant = is_early and wait <= _INSTANT * slack
+        return self.uses_events and (is_event or has_arrivals), is_early, self.clock.time
+
+    def enter_event_mode(self) -> None:
+        require("an event", self.component.mode)
+        self.progress.before = {}
+
+    def update_discrete_states(self) -> tuple[bool, bool, float]:
+        """Returns whether outputs have changed, whether the next event's time is known, and that."""
+        self.enter_event_mode()
+        self._note_inputs()
+        has_changed = self.progress.has_news and self._is_event_driven() and self._take_in()
+        wait = inf if self._is_restless() else self._wait(self._slack(self.clock.size or 1.0))
+        return has_changed, wait < inf, self.clock.time + min(wait, NEVER)
+
+    def _note_inputs(self) -> bool:
+        """Returns whether they have changed since they were last seen."""
+        progress, inputs = self.progress, self._read_inputs()
+        has_changed, progress.inputs = inputs != progress.inputs, inputs
+        progress.has_news |= has_changed
+        return has_changed
+
+    def _is_event_driven(self) -> bool:
+        """Whether it takes steps of length 0. Whatever holds entities does, and has a warm-up time."""
+        component = self.component
+        return bool(component.assembly) and (Role.WARM_UP in self.roles or component.slave.sampling_step() == inf)
+
+    def _take_in(self) -> bool:
+        """Let the inputs act at once. Returns whether outputs have changed."""
+        before = self._read_outputs()
+        self.step(0.0)
+        self.progress.has_news = False
+        return self._read_outputs() != before
+
+    def _is_restless(self) -> bool:
+        return self.progress.breeds and self.progress.jumps > _RESTLESS
+
+    def _slack(self, size: float) -> float:
+        """Times that differ by no more than this are one, as the clock will have it in a step of this size."""
+        return NEGLIGIBLE * size + ROUND_OFF * abs(self.clock.time)
+
+    def _wait(self, slack: float) -> float:
+        """How long until the next event, for the inputs as they are set."""
+        (told,) = self._read_event() or (NEVER,)
+        wait = float(told if self.tells_jumps else told - self.clock.time)
+        is_stale = wait <= 0.0 and (self.progress.was_instant or not (self.tells_jumps or self._is_event_driven()))
+        return inf if is_stale or not wait < NEVER / 2 else max(wait, _INSTANT * slack)
+
+    # Saved states.
+
+    def save(self) -> State:
+        return {**self.component.save(), "events": vars(self.progress).copy()}
+
+    def restore(self, saved: State) -> None:
+        self.component.restore(saved)
+        vars(self.progress).update(vars(Progress()), **saved.get("events", {}))
+        self.progress.before = self.progress.before if self.uses_events else {}
+
+
+class _HeldBack:
+    """An output as an attribute, with its value from before an event for as long as that has not been handled."""
+
+    def __init__(self, progress: Progress, name: str, slot: Slot) -> None:
+        self.progress, self.name, self.holder, self.attribute = progress, name, slot.holder, slot.attribute
+
+    @property
+    def value(self) -> Any:
+        before = self.progress.before
+        return before[self.name] if self.name in before else getattr(self.holder, self.attribute)
