@@ -87,6 +87,8 @@ class Formula(Block, tag="Formula", fields=""):
         return self.evaluate()
 
     def _next_threshold(self) -> float:
+        if not self.thresholds:
+            return NEVER
         now = self._just_after()
         return min((time for threshold in self.thresholds if (time := threshold()) > now), default=NEVER)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from .arrays import across_lanes, split_lane
+from .arrays import across_lanes, in_lane, split_lane
 from .errors import InputError, unknown
 from .units import Unit
 from .variables import Role, Variable
@@ -91,6 +91,23 @@ class Model:
         """The elements of each array. A block's are known by their names, and `weights[1]` is that of every lane."""
         found = across_lanes(self.variables) if self.is_block else {}
         return {**{name: each for name, each in found.items() if name not in self.variables}, **self._declared_arrays}
+
+    @cached_property
+    def width(self) -> int:
+        """The number of its lanes. An FMU has no setting, but it has lanes if all its inputs are arrays of one size."""
+        if Role.WIDTH in self.roles:
+            return int(self.variables[self.roles[Role.WIDTH]].start)
+        names = (split_lane(name)[0] for name, variable in self.variables.items() if variable.causality == "input")
+        sizes = {len(self.arrays.get(name, ())) or 1 for name in set(names)}
+        return sizes.pop() if len(sizes) == 1 else 1
+
+    def lane_of(self, name: str) -> tuple[str, str]:
+        """A variable's name in a lone block, and the number of its lane if it has one."""
+        return split_lane(name) if self.width > 1 else (name, "")
+
+    def beside(self, name: str, lone: str) -> str:
+        """The name of what a lone block calls `lone`, in the lane of another variable."""
+        return lone if lone in self.variables or not (lane := self.lane_of(name)[1]) else in_lane(lone, lane)
 
     def variable(self, name: str) -> Variable:
         """The variable of that name, or else an error that says why there is none."""

@@ -75,6 +75,8 @@ class Role:
     """An input of an entity block of which only the integral matters, so that steps need not end on events for it."""
     PACKED = "packed"
     """The number of components in a system that is one block."""
+    WIDTH = "width"
+    """The setting with the number of lanes."""
     WARM_UP = "warmUp"
     """The parameter with the time at which statistics start."""
 

@@ -1,6 +1,8 @@
 """What kind of value each connection carries, from the components' declarations."""
 
+from collections import Counter
 from collections.abc import Iterator
+from math import ceil
 
 from ..core.variables import Changes, Variable
 from .feed import Column
@@ -35,8 +37,10 @@ class Couplings:
             conserve and not self.stirred and all(network.variable(s).coupling.stepwise for s in sources.values())
         )
         """Whether no input ever changes other than at a table's row or at an announced event."""
-        driven = [port.component for port in network.driven]
-        fed_loops = [loop for loop in loops(network.components, network.edges) if _count_in(driven, loop) > len(loop)]
+        driven = Counter(port.component for port in network.driven)
+        in_a_lane = {name: ceil(driven[name] / each.model.width) for name, each in network.components.items()}
+        all_loops = loops(network.components, network.edges)
+        fed_loops = [loop for loop in all_loops if sum(in_a_lane[name] for name in loop) > len(loop)]
         self.echoing = downstream([name for loop in fed_loops for name in loop], network.edges)
         """Those behind a loop in which paths meet, so that one jump becomes ever more."""
         self.told: list[tuple[Column, Port]] = []
@@ -108,8 +112,3 @@ class Couplings:
 def has_mean(output: Variable) -> bool:
     """Whether a master can learn an output's mean over a step."""
     return bool(output.flow or output.coupling.last or output.coupling.next or output.feedthrough)
-
-
-def _count_in(names: list[str], group: list[str]) -> int:
-    members = set(group)
-    return sum(name in members for name in names)

@@ -1,6 +1,6 @@
 """Initialization: values travel along the connections until they settle, and conditions are solved for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import inf
 
@@ -105,7 +105,7 @@ def _solve_conditions(network: Network, settler: _Settler, conditions: Mapping[P
             raise InputError(f"{port} is not a Real")
         if port.variable in network.components[port.component].model.known_late:
             raise InputError(f"{port} is a local variable, which FMI does not let anyone read during initialization")
-    unknowns = [Port(name, "initialValue") for name in network.components if _is_free(network, name)]
+    unknowns = [port for name in network.components for port in _free_values(network, name)]
     if not unknowns:
         raise InputError("there is nothing to solve for. Give a block init = Free")
 
@@ -125,10 +125,12 @@ def _solve_conditions(network: Network, settler: _Settler, conditions: Mapping[P
     return dict(zip(unknowns, solution))
 
 
-def _is_free(network: Network, name: str) -> bool:
-    variables = network.components[name].model.variables
-    choices = variables["init"].choices if "init" in variables and "initialValue" in variables else None
-    return bool(choices and choices.numbers.get("Free") == network.get(Port(name, "init")))
+def _free_values(network: Network, name: str) -> Iterator[Port]:
+    model = network.components[name].model
+    for value in ["initialValue"] if "initialValue" in model.variables else model.arrays.get("initialValue", ()):
+        init = model.variables.get(model.beside(value, "init"))
+        if init and init.choices and init.choices.numbers.get("Free") == network.get(Port(name, init.name)):
+            yield Port(name, value)
 
 
 def _agree(value: float, goal: float) -> bool:

@@ -14,6 +14,8 @@ FREE_JUMPS = 100_000
 """Where jumps cannot breed, a system may step to this many beyond its share. That takes about a second."""
 _FEW_JUMPS = 8
 """Enough for the edges of a few pulses within one step."""
+_FEW_LANES = 100
+"""Up to this width, lanes have the allowance of as many blocks. More lanes have more jumps, and each costs more."""
 _AT_THE_END = 1e-6
 _RESTLESS, _REST = 8, 16
 """A stirred component with a jump in this many steps in a row is asked only once in this many, until it is quiet."""
@@ -68,15 +70,18 @@ class Jumps:
         unseen -= {source.component for source in network.sources.values()}
         slots = {name: network.slot(name, each) for name, each in names.items() if each and name not in unseen}
         self.allowances: dict[str, Allowance] = {}
+        widths = {name: network.components[name].model.width for name in slots}
+        lanes, thrift = sum(widths.values()), min(1.0, _FEW_LANES / max(widths.values(), default=1)) ** 2
         for name, slot in slots.items():
             # In all, at most four extra steps for each regular one.
             if name in couplings.stirred:
-                most, share = 0.0, min(0.5, 3 / len(slots))
+                most, share = 0.0, min(0.5, 3 / lanes)
             elif name in couplings.echoing:
-                most, share = regular_steps / len(slots), 3 / len(slots)
+                most, share = regular_steps / lanes, 3 / lanes
             else:
-                most, share = FREE_JUMPS / len(slots), 4 / len(slots)
-            self.allowances[name] = Allowance(slot, most, share, is_stirred=name in couplings.stirred)
+                most, share = FREE_JUMPS / lanes, 4 / lanes
+            most = max(most, _FEW_JUMPS) * widths[name] * (thrift if widths[name] > 1 else 1.0)
+            self.allowances[name] = Allowance(slot, most, share * widths[name], is_stirred=name in couplings.stirred)
         self.network, self.averaged = network, couplings.averaged
         self.stirred = [(name, each) for name, each in self.allowances.items() if each.is_stirred]
         self.everyone = self.asked = self._audience(frozenset())

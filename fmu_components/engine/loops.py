@@ -4,7 +4,7 @@ Such a loop is cut behind a component that can tell its coming means. With a dea
 depend on what comes round. Otherwise the loop is gone through on trial until they agree.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import inf
 
 from ..core.clock import NEGLIGIBLE
@@ -100,6 +100,7 @@ class Loop:
         open_ends = {
             each: [t for t in each.targets if t.component in inside] for name in members for each in handovers[name]
         }
+        ends = list(open_ends.items())
         self.cuts: list[Cut] = []
         tangles = [members]
         while tangles:
@@ -110,6 +111,14 @@ class Loop:
                     self.cuts.append(Cut(network, handover, targets))
                     open_ends[handover] = [target for target in open_ends[handover] if target not in targets]
             tangles += loops(names, _edges((each, open_ends[each]) for name in names for each in handovers[name]))
+        is_apart = all(
+            network.lane(each.source) == network.lane(target) for each, targets in ends for target in targets
+        )
+        lanes: dict[str, list[Cut]] = {}
+        for cut in self.cuts:
+            lanes.setdefault(network.lane(cut.handover.source) if is_apart else "", []).append(cut)
+        self.independent = list(lanes.values())
+        """The cuts, lane by lane if no connection within the loop crosses from one to another."""
         self.order = [name for (name,) in groups(members, _edges(open_ends.items()))]
         foresights = {name: Foresight(network, name, handovers[name]) for name in self.order}
         self.sending = Stage([network.wire((cut, "mean"), target) for cut in self.cuts for target in cut.targets])
@@ -129,41 +138,51 @@ class Loop:
         variable = network.variable(source)
         is_delay = bool(variable.coupling.delay and handovers[0].before)
         can_try = network.components[source.component].model.can_roll_back and not variable.feedthrough
-        return network.declared(source, variable.coupling.dead_time, 0.0), is_delay, can_try
+        sources = (each.source for each in handovers if variable.coupling.dead_time)
+        dead_times = (network.declared(each, network.variable(each).coupling.dead_time, inf) for each in sources)
+        return min(dead_times, default=0.0), is_delay, can_try
 
     def foresee(self, dt: float) -> None:
         """Set each cut's mean for the coming step."""
         self.network.run(self.first_look, dt)
-        is_known = True
-        for cut in self.cuts:
-            cut.mean = cut.handover.foreseen
-            if not (cut.dead_time and read(cut.dead_time) >= dt * (1 - NEGLIGIBLE)):
-                is_known = False
-        if not is_known:
-            self._iterate(dt)
-        for cut in self.cuts:
-            cut.send(dt, is_exact=is_known)
-
-    def _iterate(self, dt: float) -> None:
-        """Aitken's relaxation, which for one cut is the secant method."""
-        best, best_size, relaxation, before = [cut.mean for cut in self.cuts], inf, 1.0, list[float]()
-        for _ in range(MAX_ROUNDS):
+        least, searches = dt * (1 - NEGLIGIBLE), []
+        for cuts in self.independent:
+            is_known = True
+            for cut in cuts:
+                cut.mean = cut.handover.foreseen
+                if not (cut.dead_time and read(cut.dead_time) >= least):
+                    is_known = False
+            if not is_known:
+                searches.append(_search(cuts, dt))
+                continue
+            for cut in cuts:
+                cut.send(dt, is_exact=True)
+        while searches:
             self.network.run(self.round, dt)
-            misses = [cut.handover.foreseen - cut.mean for cut in self.cuts]
-            size, scale = max(map(abs, misses)), max(abs(cut.handover.foreseen) for cut in self.cuts)
-            is_stuck = size >= best_size and size <= NEGLIGIBLE * scale  # all that is left is round-off
-            if size < best_size:
-                best, best_size = [cut.mean for cut in self.cuts], size
-            if size <= NOISE / 10 * scale or is_stuck:
-                break
-            changes = [miss - old for miss, old in zip(misses, before)]
-            if spread := sum(change * change for change in changes):
-                relaxation *= -sum(old * change for old, change in zip(before, changes)) / spread
-            for cut, miss in zip(self.cuts, misses):
-                cut.mean += relaxation * miss
-            before = misses
-        for cut, mean in zip(self.cuts, best):
-            cut.mean = mean
+            searches = [search for search in searches if next(search, False)]
+
+
+def _search(cuts: list[Cut], dt: float) -> Iterator[bool]:
+    """Aitken's relaxation, which for one cut is the secant method. It yields for each further round that it needs."""
+    best, best_size, relaxation, before = [cut.mean for cut in cuts], inf, 1.0, list[float]()
+    for rounds in range(1, MAX_ROUNDS + 1):
+        misses = [cut.handover.foreseen - cut.mean for cut in cuts]
+        size, scale = max(map(abs, misses)), max(abs(cut.handover.foreseen) for cut in cuts)
+        is_stuck = size >= best_size and size <= NEGLIGIBLE * scale  # all that is left is round-off
+        if size < best_size:
+            best, best_size = [cut.mean for cut in cuts], size
+        if size <= NOISE / 10 * scale or is_stuck or rounds == MAX_ROUNDS:
+            break
+        changes = [miss - old for miss, old in zip(misses, before)]
+        if spread := sum(change * change for change in changes):
+            relaxation *= -sum(old * change for old, change in zip(before, changes)) / spread
+        for cut, miss in zip(cuts, misses):
+            cut.mean += relaxation * miss
+        before = misses
+        yield True
+    for cut, mean in zip(cuts, best):
+        cut.mean = mean
+        cut.send(dt, is_exact=False)
 
 
 def _edges(ends: Iterable[tuple[Handover, list[Port]]]) -> list[tuple[str, str]]:

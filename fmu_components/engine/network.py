@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..core.clock import Clock
 from ..core.component import Component, Slot, Stations, Step
 from ..core.errors import InputError, SimulationError, StopRequested, explain
-from ..core.variables import Value, Variable
+from ..core.variables import Role, Value, Variable
 from .feed import Feed
 from .graph import groups, loops
 from .ports import Port, Sources
@@ -65,6 +65,11 @@ class Network:
     def variable(self, port: Port) -> Variable:
         """What is known of a port."""
         return self.components[port.component].model.variable(port.variable)
+
+    def lane(self, port: Port) -> str:
+        """The number of a port's lane, if its component's lanes are sure not to act on one another."""
+        model = self.components[port.component].model
+        return model.lane_of(port.variable)[1] if model.is_block and Role.PACKED not in model.roles else ""
 
     # Single values, for setting up.
 

@@ -110,7 +110,7 @@ def _merged(stages: list[Stage]) -> list[Stage]:
     """The same in fewer stages: wires join the next action."""
     merged, wires = [], list[Wire]()
     for stage in stages:
-        wires = wires + stage.wires
+        wires += stage.wires
         if stage.action:
             merged.append(stage._replace(wires=wires))
             wires = []

@@ -1,7 +1,7 @@
 """The step for a system that names none."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from math import ceil, floor, gcd, inf, lcm, log10
 
@@ -11,6 +11,7 @@ from ..core.model import Model
 from .couplings import Couplings
 from .graph import loops
 from .network import Network, read
+from .ports import Port
 
 log = logging.getLogger("fmu_components")
 
@@ -86,7 +87,8 @@ def _loop_times(couplings: Couplings) -> Iterator[tuple[float, bool]]:
     delays: dict[str, float] = {}
     for source in network.sources.values():
         delay = network.declared(source, network.variable(source).coupling.delay, 0.0)
-        delays[source.component] = max(delays.get(source.component, 0.0), delay if delay < NEVER else 0.0)
+        known = (each for each in (delays.get(source.component), delay) if each and each < NEVER)
+        delays[source.component] = min(known, default=0.0)  # the quickest lane sets the pace
     followers: dict[str, list[str]] = {}
     for start, end in network.edges:
         followers.setdefault(start, []).append(end)
@@ -119,15 +121,29 @@ def _fastest_rate(network: Network) -> float:
         return [list(map(read, slots)) for slots in rates]
 
     base, slopes = flows() if stocks else [], list[tuple[int, int, float]]()
-    for cause, port in enumerate(stocks):
-        slot = network.slot(*port)
-        level = read(slot)
-        setattr(slot.holder, slot.attribute, level + (nudge := 1e-6 * (abs(level) or 1.0)))
+    lanes = [int(network.lane(port) or 0) for port in stocks]
+    for causes in _batches(network, stocks, lanes):
+        slots = {cause: network.slot(*stocks[cause]) for cause in causes.values()}
+        levels = {cause: read(slot) for cause, slot in slots.items()}
+        nudges = {cause: 1e-6 * (abs(level) or 1.0) for cause, level in levels.items()}
+        for cause, slot in slots.items():
+            setattr(slot.holder, slot.attribute, levels[cause] + nudges[cause])
         for effect, (before, after) in enumerate(zip(base, flows())):
             if before != after:
-                slopes.append((effect, cause, sum(abs(new - old) for old, new in zip(before, after)) / nudge))
-        setattr(slot.holder, slot.attribute, level)
+                cause = causes.get(lanes[effect], next(iter(slots)))
+                slopes.append((effect, cause, sum(abs(new - old) for old, new in zip(before, after)) / nudges[cause]))
+        for cause, slot in slots.items():
+            setattr(slot.holder, slot.attribute, levels[cause])
     return _spectral_radius(slopes, len(stocks)) if slopes and flows() else 0.0
+
+
+def _batches(network: Network, stocks: list[Port], lanes: list[int]) -> Iterable[dict[int, int]]:
+    """The stocks to nudge together, by their lanes. Lanes seldom act on any but their neighbours."""
+    batches: dict[object, dict[int, int]] = {}
+    for index, (port, lane) in enumerate(zip(stocks, lanes)):
+        array = network.components[port.component].model.lane_of(port.variable)[0]
+        batches.setdefault((port.component, array, lane % 3), {})[lane] = index
+    return batches.values()
 
 
 def _spectral_radius(entries: list[tuple[int, int, float]], size: int) -> float:

@@ -80,7 +80,7 @@ class SlaveComponent:
             self._held[scalar.name].variable if scalar.name in self._held else as_variable(slave, scalar)
             for scalar in slave.vars.values()
         ] or [variable for variable, _ in self._held.values() if variable.causality != "setting"]
-        """The FMI variables, by value reference. Those of lanes are not registered before they are described."""
+        """The FMI variables, by value reference. Those of lanes are not registered with PythonFMU, which is slow."""
         self.communication_step = 0.0
         if COMMUNICATION_STEP.name not in self._references and COMMUNICATION_STEP.name not in self._held:
             self._held[COMMUNICATION_STEP.name] = Held(COMMUNICATION_STEP, self)

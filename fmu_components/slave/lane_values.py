@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.arrays import in_lane, split_lane
 from ..core.errors import InputError, unknown
-from ..core.variables import Value, Variable
+from ..core.variables import Role, Value, Variable
 
 MAX_WIDTH = 100_000
 
@@ -17,6 +17,7 @@ WIDTH = Variable(
     min=1,
     max=MAX_WIDTH,
     attribute="width",
+    role=Role.WIDTH,
 )
 
 

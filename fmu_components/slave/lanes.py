@@ -35,12 +35,6 @@ class Lanes(Block, tag="lanes", fields=""):
         self._assembly = WideAssembly(self, place)
         self._assembly.add_lanes(values, kwargs)
 
-    def to_xml(self, *arguments: Any) -> Any:
-        """Only the model description needs the variables in PythonFMU's form, which takes long to make."""
-        if not self.vars:
-            self._assembly.register_all()
-        return super().to_xml(*arguments)
-
     def start(self) -> None:
         self._assembly.on_touched(Assembly.ensure_started)
 

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import in_lane, split_lane
 from ..core.errors import InputError, at
 from ..core.units import SECOND, Linear, Unit
-from ..core.variables import MAX_INTEGER
+from ..core.variables import MAX_INTEGER, Value
 from ..engine.feed import InputTable
 from ..engine.jumps import FREE_JUMPS
 from ..engine.ports import Port, qualified
 from .connections import Connections
+from .long_table import Spread
 from .numbers import is_long, long_integers
 from .sheets import plain, split_unit
 from .system import System
@@ -45,23 +47,52 @@ class Series(NamedTuple):
         return bool(np.isclose(gaps, np.median(gaps), rtol=_JITTER, atol=0).mean() > 1 - _JITTER)
 
 
+class Drive(NamedTuple):
+    """What a table sets: some ports at each of the `times`, and some only at the start."""
+
+    times: NDArray[np.float64]
+    fed: dict[Port, NDArray[Any]]
+    start_values: dict[Port, Value]
+
+
 class Columns:
     """`system` still has its shared parameters, and `time` is the run's unit, if that is known."""
 
     def __init__(self, table: Table, connections: Connections, system: System, time: Unit | None) -> None:
         self.table, self.connections, self.members = table, connections, connections.members
         self.behind, self.time = system.behind, time
-        names = [qualified(name, each) for name, model in self.members.models.items() for each in model.variables]
         self.spellings: dict[str, list[str]] = {}
-        for name in dict.fromkeys([*names, *system.ports, *system.parameters]):
+        for name in dict.fromkeys([*self._names(), *system.ports, *system.parameters]):
             self.spellings.setdefault(plain(name), []).append(name)
+        for column in table.others:  # the brackets of `load[Bolt]` hold no unit
+            name, label = self._name(column), table.sheet.unit(column)
+            if label in self.members.lanes.labels and plain(name) in self.spellings:
+                table.meant[column], table.sheet.units[column] = in_lane(name, label), "-"
+
+    def _names(self) -> Iterator[str]:
+        """Those of all variables, with each array of lanes in place of its elements."""
+        for name, model in self.members.models.items():
+            lone = (each for each in model.variables if model.width == 1 or not each.endswith("]"))
+            yield from (qualified(name, each) for each in (*lone, *model.arrays))
+
+    def _name(self, column: int) -> str:
+        """What a column is mapped to, or else named after, spelt as the system spells it if that is clear."""
+        given = self.table.meant.get(column) or self.table.heading(column)
+        if plain(given) not in self.spellings and not self.table.meant.get(column):
+            given = split_unit(given)[0]
+        name, lane = (given, "") if plain(given) in self.spellings else split_lane(given)
+        if len(matches := self.spellings.get(plain(name), [])) != 1:
+            return given
+        return in_lane(matches[0], lane) if lane else matches[0]
 
     def ports(self, column: int) -> list[Port]:
-        """Those that a column is mapped to, or else named after."""
-        name = self.table.meant.get(column) or self.table.heading(column)
-        name = name if plain(name) in self.spellings else split_unit(name)[0]
-        matches = self.spellings.get(plain(name), [])
-        return [self.connections.port(each) for each in self.behind(matches[0] if len(matches) == 1 else name)]
+        """Those that a column stands for, none of which may be an array."""
+        with at(f"{self.table.name}: column {self.table.heading(column)!r}"):
+            return [self.connections.port(each) for each in self.behind(self._name(column))]
+
+    def _arrays(self, column: int) -> list[list[Port]]:
+        """The same, each with all its elements."""
+        return [self.connections.ports(each) for each in self.behind(self._name(column))]
 
     def used(self, is_wanted: Callable[[Port], bool], *, is_strict: bool) -> list[int]:
         """The columns to read. Unless it `is_strict`, any that is not mapped and names no wanted port is left alone."""
@@ -86,33 +117,68 @@ class Columns:
         return used
 
     def _names_a_variable(self, column: int) -> bool:
-        heading = self.table.heading(column)
-        return any(plain(name) in self.spellings for name in (heading, split_unit(heading)[0]))
+        name = self._name(column)
+        lone, lane = split_lane(name)
+        return plain(name) in self.spellings or (lane.isdecimal() and plain(lone) in self.spellings)
 
     def _ports_at(self, column: int) -> list[Port]:
         heading = self.table.heading(column)
         try:
-            return self.ports(column)
+            return [port for ports in self._arrays(column) for port in ports]
         except InputError as error:
             remedy = "" if column in self.table.meant else " Or map the columns to read, as in --column Qty=inflow"
             raise InputError(f"{self.table.name}: column {heading!r}: {str(error).rstrip('.')}.{remedy}") from None
 
-    def inputs(self) -> Iterator[tuple[Port, NDArray[np.float64]]]:
-        """Each port that the table drives, with its values."""
-        fed: list[Port] = []
-        for column in self.used(self._can_be_fed, is_strict=self.table.is_strict):
-            cells = self.table.numbers(column)
-            with at(f"{self.table.name}: column {self.table.heading(column)!r}"):
-                for port in self.ports(column):
-                    if not self._can_be_fed(port):
-                        raise InputError(f"{port} is neither an input nor a tunable parameter. Remove the column")
-                    self.connections.claim(port, fed)
-                    fed.append(port)
-                    yield port, self._checked(self.converted(cells, column, port), column, port)
+    def inputs(self, times: NDArray[np.float64], *, interpolate: bool) -> Drive:
+        """What the table sets. `times` are those of its rows, on the run's clock."""
+        table, drive = self.table, Drive(times, {}, {})
+        used = self.used(self._can_be_set, is_strict=table.is_strict)
+        with at(table.name):
+            spread = Spread(times, table.lanes, interpolate=interpolate) if table.labels else None
+        for column in used:
+            numbers = table.numbers(column)
+            with at(f"{table.name}: column {table.heading(column)!r}"):
+                for ports in self._arrays(column):
+                    first = ports[0]
+                    if not self._can_be_set(first):
+                        raise InputError(f"{first} is neither an input nor a tunable parameter. Remove the column")
+                    for port in ports:
+                        self.connections.claim(port, drive.start_values if port in drive.start_values else drive.fed)
+                    cells = self._checked(self.converted(numbers, column, first), column, first)
+                    if spread:
+                        self._share_out(spread, cells, ports, drive, interpolate)
+                    else:
+                        drive.fed.update(dict.fromkeys(ports, cells))
+        return drive._replace(times=spread.times) if spread else drive
 
-    def _can_be_fed(self, port: Port) -> bool:
+    def _share_out(
+        self, spread: Spread, cells: NDArray[Any], ports: list[Port], drive: Drive, interpolate: bool
+    ) -> None:
+        """Give each lane its own rows. A parameter that is the same in all of those is set once, before the start."""
+        members, count = self.members, len(self.table.labels)
+        variable, name = members.variable(ports[0]), self._lone_name(ports[0])
+        if len(ports) not in (1, count):
+            raise InputError(f"{name} has {len(ports)} elements, but the table has {count} lanes")
+        constants = spread.constants(cells) if variable.causality == "parameter" else None
+        if constants and (len(ports) == count or len(set(constants)) == 1):
+            drive.start_values.update({port: members.variable(port).accept(v) for port, v in zip(ports, constants)})
+        elif variable.causality == "parameter" and not variable.tunable:
+            raise InputError(f"{name} cannot change during a run. Give it one value in all rows of a lane")
+        elif len(ports) == count:
+            is_linear = interpolate and variable.type == "Real" and not variable.is_discrete
+            drive.fed.update(zip(ports, spread.series(cells, list(map(members.value, ports)), is_linear=is_linear)))
+        elif (common := spread.common(cells)) is not None:
+            drive.fed[ports[0]] = common
+        else:
+            raise InputError(f"rows of one time differ, but {members.lanes.shown(ports[0])} has no lanes to take them")
+
+    def _lone_name(self, port: Port) -> Port:
+        return Port(port.component, self.members.models[port.component].lane_of(port.variable)[0])
+
+    def _can_be_set(self, port: Port) -> bool:
         variable = self.members.variable(port)
-        return variable.causality == "input" or (variable.causality == "parameter" and variable.tunable)
+        is_open = variable.tunable or bool(self.table.labels)
+        return variable.causality == "input" or (variable.causality == "parameter" and is_open)
 
     def _checked(self, values: NDArray[Any], column: int, port: Port) -> NDArray[Any]:
         variable, sheet = self.members.variable(port), self.table.sheet
@@ -140,26 +206,29 @@ class Columns:
         try:
             target, conversion = (own.name, named_unit(name).to(own)) if own else self._without_unit(name, port)
         except InputError as error:
-            example = f"{split_unit(self.table.heading(column))[0]}={port} [{own.name if own else 'kg/day'}]"
+            example = (
+                f"{split_unit(self.table.heading(column))[0]}={self._lone_name(port)} [{own.name if own else 'kg/day'}]"
+            )
             raise InputError(f"{error}. If the unit is another, say so as in --column '{example}'") from None
         if conversion == Linear():
             return cells
         counts_in_time = not own or own.name == "s" or own.name.endswith("/s")
         if not self.time and counts_in_time and self.members.models[port.component].is_block:
             raise InputError(f"it is in {name}, but the time has no unit. Say what a time of 1 means, with --time-unit")
-        self.table.mention(logging.INFO, f"{port} is converted from {name} to {target}")
+        self.table.mention(logging.INFO, f"{self._lone_name(port)} is converted from {name} to {target}")
         return scaled(cells, conversion)
 
     def _without_unit(self, name: str, port: Port) -> tuple[str, Linear]:
         """A block takes any unit, but it counts time in the run's. A signal that only passes through keeps its own."""
-        model = self.members.models[port.component]
+        model, port = self.members.models[port.component], self._lone_name(port)
         is_flow = model.is_block and (
             port.variable in _FLOWS or (model.name, port.variable) == ("EntitySource", "rate")
         )
         if is_flow and not in_time_unit(name, SECOND, as_rate=True):
             raise InputError(f"{port} is an amount per time, and {name} is not")
         is_read = any(source.component == port.component for source in self.connections.sources.values())
-        is_passed_on = port.variable in ("u", "u_reverse", "y", "y_reverse") and "y" in model.variables and not is_read
+        has_y = "y" in model.variables or "y" in model.arrays
+        is_passed_on = port.variable in ("u", "u_reverse", "y", "y_reverse") and has_y and not is_read
         if not model.is_block or is_passed_on:
             return name, Linear()
         return in_time_unit(name, self.time or SECOND) or (name, Linear())

@@ -20,16 +20,11 @@ class LaneLabels:
         """For each component that has these lanes, the lone names of its variables that each lane has."""
 
     def note(self, component: str, model: Model) -> None:
-        """Find out whether a component has a lane for each label. An FMU has if all its inputs do."""
-        count, variables = len(self.labels), model.variables
-        if count == 1:  # a block with a width of 1 has no arrays
-            self._arrays[component] = variables.keys() - {model.roles.get(Role.EVENT_TIME)}
-        elif count:
-            arrays = {name for name, elements in model.arrays.items() if len(elements) == count}
-            inputs = [name for name, variable in variables.items() if variable.causality == "input"]
-            has_width = "width" in variables and variables["width"].causality == "setting"
-            if (inputs or has_width) and all(name not in arrays and split_lane(name)[0] in arrays for name in inputs):
-                self._arrays[component] = arrays
+        """Take in a component that may have a lane for each label."""
+        if model.width == len(self.labels) == 1:  # such a block has no arrays
+            self._arrays[component] = model.variables.keys() - {model.roles.get(Role.EVENT_TIME)}
+        elif model.width == len(self.labels):
+            self._arrays[component] = {name for name, each in model.arrays.items() if len(each) == model.width}
 
     def has_lanes(self, port: Port) -> bool:
         """Whether a name stands for one variable in each lane."""

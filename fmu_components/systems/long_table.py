@@ -1,6 +1,7 @@
 """A table with a row for each article and time, as one series for each article."""
 
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,10 +38,10 @@ class Spread:
         distinct, slots = np.unique(self._times, return_inverse=True)
         is_first = np.append(True, lanes[1:] != lanes[:-1])
         is_repeat = ~is_first & np.append(False, slots[1:] == slots[:-1])
-        self._firsts = np.flatnonzero(is_first)
+        self._slots, self._firsts = slots, np.flatnonzero(is_first)
         self._next = np.where(np.append(is_first[1:], True), 0, 1) + np.arange(len(lanes))
         # Lines need a second row where any lane jumps, as one does that begins late.
-        copies = np.ones(len(distinct), np.int64)
+        self._copies = copies = np.ones(len(distinct), np.int64)
         copies[slots[is_repeat | (is_first & (slots > 0))]] += interpolate
         self.times: Numbers = np.repeat(distinct, copies)
         if len(self.times) * len(self._firsts) > MAX_CELLS:
@@ -55,7 +56,7 @@ class Spread:
         np.maximum.at(self._rows, (lanes, places), np.arange(len(lanes)))
         np.maximum.accumulate(self._rows, axis=1, out=self._rows)
 
-    def series(self, cells: Numbers, starts: list[float], *, is_linear: bool) -> Numbers:
+    def series(self, cells: Numbers, starts: list[Any], *, is_linear: bool) -> Numbers:
         """A row of values for each lane. Before its first row in the table, a lane has its start value."""
         cells, times, rows = cells[self._order], self._times, self._rows
         values = cells[rows]
@@ -63,7 +64,13 @@ class Spread:
             spans = times[self._next] - times
             slopes = np.divide(cells[self._next] - cells, spans, out=np.zeros(len(cells)), where=spans > 0)
             values += slopes[rows] * (self.times - times[rows])
-        return np.where(rows < 0, np.array(starts, float)[:, None], values)
+        return np.where(rows < 0, np.array(starts, cells.dtype)[:, None], values)
+
+    def common(self, cells: Numbers) -> Numbers | None:
+        """The one value of all lanes at each time, if they agree."""
+        values = np.zeros(len(self._copies), cells.dtype)
+        values[self._slots] = cells = cells[self._order]
+        return np.repeat(values, self._copies) if (values[self._slots] == cells).all() else None
 
     def constants(self, cells: Numbers) -> list[float] | None:
         """Each lane's value, if it is the same in all of its rows."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from ..core.component import Stations
@@ -12,7 +13,7 @@ from ..core.model import Experiment
 from ..core.units import SECOND
 from ..core.variables import Role, mixed_seed
 from ..engine.feed import InputTable
-from ..engine.ports import Port
+from ..engine.ports import Port, qualified
 from ..engine.simulation import Setup, Simulation
 from .arrival_logs import LOG, as_text, is_unread
 from .columns import Columns, Series
@@ -46,8 +47,11 @@ class Plan:
         """Where it is not given, `start` chooses it."""
         self.fed: list[Port] = []
         """The inputs for the table's columns."""
+        self._fed: set[Port] = set()
+        self._set_by_table: list[Port] = []
+        """The parameters that the table sets once, before the start."""
         with ExitStack() as cleanup:
-            self.members = members = Members(system, cleanup)
+            self.members = members = Members(system, cleanup, table.labels if table else ())
             self.models, self.values, self.variable, self.value = (
                 members.models,
                 members.values,
@@ -70,7 +74,7 @@ class Plan:
             self._seed()
             self._choose_times(needs_stop=not is_packed, measured=measured)
             if not is_packed:  # or its host may yet switch them on
-                refuse_idle_values(system, members, self._drivers(table), self.fed)
+                refuse_idle_values(system, members, self._drivers(table), [*self.fed, *self._set_by_table])
             self._choose_columns()
             self._cleanup = cleanup.pop_all()
 
@@ -84,18 +88,25 @@ class Plan:
         """The variable that a user means, by its own name or by that of a port."""
         return self.connections.port(self.given.behind(name.strip())[0])
 
+    def ports(self, name: str) -> list[Port]:
+        """The same, where that may be an array."""
+        return self.connections.ports(self.given.behind(name.strip())[0])
+
+    def conditions(self) -> dict[Port, float]:
+        """Those for the start."""
+        with at("initial"):
+            return {port: float(value) for name, value in self.system.initial.items() for port in self.ports(name)}
+
     def start(self) -> Simulation:
         """Load and initialize the components."""
         system, table = self.system, self.table
-        with at("initial"):
-            conditions = {self.port(name): float(value) for name, value in system.initial.items()}
         setup = Setup(
             self.start_time,
             self.stop_time,
             self.sources,
             {Port(name, key): value for name, values in self.values.items() for key, value in values.items()},
             table.for_engine(self.fed, system.interpolate) if table else InputTable(),
-            conditions,
+            self.conditions(),
             self.step_size,
             system.output_interval,
             system.master,
@@ -126,16 +137,15 @@ class Plan:
                 taken.add(seed)
 
     def _open_inputs(self) -> list[Port]:
-        inputs: list[Port] = []
+        taken = dict.fromkeys(self.fed)
         for name in self.system.ports:
             with at(f"ports.{name}"):
-                for port in (
-                    self.connections.port(each) for each in self.system.behind(name) if not self.system.pool_in(each)
-                ):
+                names = (each for each in self.system.behind(name) if not self.system.pool_in(each))
+                for port in chain.from_iterable(map(self.connections.ports, names)):
                     if self.variable(port).causality == "input":
-                        self.connections.claim(port, [*self.fed, *inputs])
-                        inputs.append(port)
-        return inputs
+                        self.connections.claim(port, taken)
+                        taken[port] = None
+        return list(taken)[len(self.fed) :]
 
     def _read_tables(self, system: System, measured: Table | None) -> Table | None:
         """Settle the unit of time and the dates, which the components are made with."""
@@ -145,6 +155,8 @@ class Plan:
             if getattr(system, key) and system.input is None and not measured
         ):
             raise InputError(f"{key} has no effect, since there is no input table. Give one, or remove it")
+        if system.lanes and system.input is None:
+            raise InputError("lanes names a column of the input table, and there is none. Give one, or use width")
         table = None if system.input is None else table_for(system, system.input, system.columns)
         logs = {
             name: Table(log, date_order=system.date_order, zone=named_zone(system.time_zone))
@@ -170,15 +182,18 @@ class Plan:
                 )
 
     def _feed(self, table: Table) -> Series:
-        fed = dict(Columns(table, self.connections, self.given, self.timeline.unit).inputs())
-        self.fed = list(fed)
-        return Series(self.timeline.times(table), list(fed.values()))
+        columns = Columns(table, self.connections, self.given, self.timeline.unit)
+        times, fed, start_values = columns.inputs(self.timeline.times(table), interpolate=self.system.interpolate)
+        self.fed, self._fed, self._set_by_table = list(fed), set(fed), list(start_values)
+        for port, value in start_values.items():
+            self.values[port.component][port.variable] = value
+        return Series(times, list(fed.values()))
 
     def _drivers(self, table: Table | None) -> dict[Port, str]:
         """What sets each port from the start on. Before a table's first row, a port has its own value."""
         fed = self.fed if self.table and self.table.times[0] <= self.start_time else ()
         connected = {port: f"the connection from {source}" for port, source in self.sources.items()}
-        return {**connected, **dict.fromkeys(fed, f"the table {table and table.name}")}
+        return {**connected, **dict.fromkeys((*fed, *self._set_by_table), f"the table {table and table.name}")}
 
     def _refuse_missing_values(self) -> None:
         driven = set(self.driven)
@@ -187,7 +202,7 @@ class Plan:
                 port, is_input = Port(name, variable.name), variable.causality == "input"
                 if not (port in driven or self.members.is_given(port) or (name == SINGLE and is_input)):
                     remedy = "Connect it, or give" if is_input else "It is a name in an expression, so give"
-                    raise InputError(f"{port} has no value. {remedy} it one under parameters")
+                    raise InputError(f"{self.members.lanes.shown(port)} has no value. {remedy} it one under parameters")
 
     def _choose_times(self, *, needs_stop: bool, measured: Table | None) -> None:
         system, table = self.system, self.table
@@ -216,10 +231,10 @@ class Plan:
         if self.system.record is None:
             outputs = (Port(component, name) for component, model in self.models.items() for name in model.outputs)
             self.columns = [
-                *sorted(self.fed),
+                *sorted(self.fed, key=self._by_lane),
                 *(p for p in outputs if self.variable(p).type != "String" and str(p) != "time"),
             ]
-            self.names = list(map(str, self.columns))
+            self.names = list(map(self.members.lanes.shown, self.columns))
             """The columns' headings."""
             return
         with at("record"):
@@ -231,27 +246,40 @@ class Plan:
                 if self.variable(port).type == "String":
                     raise InputError(f"{port} is a String. Results hold numbers only")
 
+    def _by_lane(self, port: Port) -> tuple[str, str, int]:
+        name, lane = self.models[port.component].lane_of(port.variable)
+        return port.component, name, int(lane or 0)
+
     def _matching(self, pattern: str) -> list[str]:
         """An array's elements, or the outputs, driven inputs and ports that `*` and `?` stand for."""
         if not {"*", "?"} & set(pattern):
-            ports = self.connections.ports(self.given.behind(pattern)[0])
-            return [pattern] if len(ports) == 1 else list(map(str, ports))
-        driven = set(self.driven)
-        ports = [Port(component, name) for component, model in self.models.items() for name in model.variables]
-        names = [str(port) for port in ports if port in driven or self.variable(port).causality == "output"]
-        names += [name for name in self.system.ports if not self.system.pool_in(self.system.behind(name)[0])]
+            return self._elements(pattern)
+        driven, lanes = set(self.driven), self.members.lanes
         matches = re.compile(re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")).fullmatch
-        found = [name for name in names if matches(name) and self.variable(self.port(name)).type != "String"]
+        found = []
+        for component, model in self.models.items():
+            for name, variable in model.variables.items():
+                port = Port(component, name)
+                if (variable.causality == "output" or port in driven) and variable.type != "String":
+                    shown = lanes.shown(port)
+                    found += [shown] if matches(shown) or matches(qualified(component, model.lane_of(name)[0])) else []
+        for name in filter(matches, self.system.ports):
+            if not self.system.pool_in(self.system.behind(name)[0]):
+                found += self._elements(name) if self.variable(self.ports(name)[0]).type != "String" else []
         if not (found := [name for name in found if name != "time"]):
             raise InputError(f"{pattern!r} matches no output and no driven input")
         return found
+
+    def _elements(self, name: str) -> list[str]:
+        ports, lanes = self.ports(name), self.members.lanes
+        return list(map(lanes.shown, ports)) if len(ports) != 1 or lanes.has_lanes(ports[0]) else [name]
 
     def is_held(self, port: Port) -> bool:
         """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
         variable = self.variable(self.sources.get(port, port))
         if variable.type != "Real" or variable.is_discrete:
             return True
-        return not self.system.interpolate if port in self.fed else bool(variable.coupling.stepwise)
+        return not self.system.interpolate if port in self._fed else bool(variable.coupling.stepwise)
 
     def _shown(self, name: str) -> Port:
         """Like a connected input, the arrivals by a link show their source's value."""

@@ -54,6 +54,8 @@ class System:
     """For headings in the input, the variable that each drives."""
     where: dict[str, Any] = field(default_factory=dict)
     """For headings in the input, the value in the rows to read."""
+    lanes: str | None = None
+    """The heading in the input whose labels, such as articles, each get a lane in every block that can have them."""
     sheet: str | None = None
     date_order: str | None = None
     time_zone: str | None = None
@@ -87,7 +89,7 @@ class System:
         self.initial = _flattened(self.initial)
         for name, value in self.initial.items():
             _require(_is_number(value), f"initial: {name} = {value!r}", "use a finite number")
-        for key in ("time_unit", "sheet", "date_order", "time_zone"):
+        for key in ("time_unit", "lanes", "sheet", "date_order", "time_zone"):
             _require(isinstance(getattr(self, key), str | None), f"{key} = {getattr(self, key)!r}", "use a text")
         _require(
             self.date_order in (None, "dmy", "mdy", "ymd"), f"date_order = {self.date_order!r}", "use dmy, mdy or ymd"

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
+from ..slave.lane_values import MAX_WIDTH
 from .dates import Dates, clock_seconds, coded_dates, is_date, named_zone, read_dates
 from .formats import TIME_NAMES, read_sheet
+from .long_table import lanes_of
 from .numbers import has_numbers, numbers
 from .sheets import is_named, plain, split_unit, texts
 from .system import System
@@ -31,6 +33,7 @@ class Table:
         sheet: str | None = None,
         date_order: str | None = None,
         zone: tzinfo | None = None,
+        lanes: str | None = None,
     ) -> None:
         self.name = str(source) if isinstance(source, str | PathLike) else "input"
         self._mentioned: set[str] = set()
@@ -46,6 +49,10 @@ class Table:
                 {self.sheet.find(heading): unit for heading, meant in columns.items() if (unit := split_unit(meant)[1])}
             )
             picked = [self._pick(heading, value) for heading, value in where.items()]
+            self.labels: list[str] = []
+            self.lanes = np.zeros(len(self.sheet.rows), np.int64)
+            """For each row, its place in `labels`. Those of a lane are together."""
+            picked += [self._gather_lanes(lanes)] if lanes else []
             self.time_column, taken = self._find_time()
             self.others = [index for index in range(len(self.sheet.columns)) if index not in (*taken, *picked)]
             """The columns that may hold values."""
@@ -70,6 +77,21 @@ class Table:
             raise InputError(f"no row has {heading} = {value!r}. There are {_listed(cells)}")
         self.sheet = self.sheet.only(rows)
         return column
+
+    def _gather_lanes(self, heading: str) -> int:
+        column = self.sheet.find(heading)
+        cells = self._labels(column)
+        for (row,) in np.argwhere(np.isin(cells, ["", "nan", "None", "<NA>"]))[:1]:
+            raise InputError(f"{self.sheet.place(row, column)} names no lane. Fill it in, or remove the row")
+        self.labels, lanes = lanes_of(cells.tolist())
+        if len(self.labels) > MAX_WIDTH:
+            raise InputError(f"{heading!r} has {len(self.labels):,} labels, and there can be {MAX_WIDTH:,} lanes")
+        self.sheet, self.lanes = self.sheet.only(np.argsort(lanes, kind="stable")), np.sort(lanes)
+        return column
+
+    def _goes_on(self) -> NDArray[np.bool_]:
+        """For each row but the last, whether the next is of the same lane."""
+        return np.asarray(self.lanes[1:] == self.lanes[:-1])
 
     def _labels(self, column: int) -> Any:
         cells = self.sheet.columns[column]
@@ -122,8 +144,9 @@ class Table:
             sheet.columns[column], sheet.zone = coded
         is_utc = sheet.unit(column).upper() in ("UTC", "GMT")
         moments, own = read_dates(sheet, column, order, timezone.utc if is_utc else zone)
-        if moments[0] > moments[-1] and (moments[1:] <= moments[:-1]).all():  # the newest first
-            self.sheet, moments = sheet.only(slice(None, None, -1)), moments[::-1]
+        later, earlier = moments[1:][self._goes_on()], moments[:-1][self._goes_on()]
+        if (later < earlier).any() and (later <= earlier).all():  # the newest first
+            self.sheet, self.lanes, moments = sheet.only(slice(None, None, -1)), self.lanes[::-1], moments[::-1]
         self.dates = Dates(moments, zone or own)
         return np.asarray((moments - moments[0]) / np.timedelta64(1, "s"))
 
@@ -144,7 +167,7 @@ class Table:
         return self._numbers[column]
 
     def check_order(self) -> None:
-        for (row,) in np.argwhere(self.times[1:] < self.times[:-1])[:1]:
+        for (row,) in np.argwhere((self.times[1:] < self.times[:-1]) & self._goes_on())[:1]:
             later, earlier = (self.sheet.place(each, self.time_column) for each in (row + 1, row))
             is_set_back = self.dates and not self.dates.zone and self.times[row] - self.times[row + 1] <= 3600
             remedy = ", or if the clocks went back, give the --time-zone" if is_set_back else ""
@@ -156,8 +179,8 @@ class Table:
         """Rows of one time are a jump, unless another column tells them apart, as by their article."""
         if not unused:
             return
-        order = np.argsort(self.times, kind="stable")
-        ties = np.flatnonzero(self.times[order][1:] == self.times[order][:-1])
+        order = np.lexsort((self.times, self.lanes))
+        ties = np.flatnonzero((np.diff(self.times[order]) == 0) & (np.diff(self.lanes[order]) == 0))
         keys = []
         for column in unused if len(ties) else ():
             labels = self._labels(column)
@@ -166,9 +189,10 @@ class Table:
                 keys.append((self.has_numbers(column), len(set(labels)), column, labels))
         for *_, column, labels in sorted(keys, key=lambda key: key[:3])[:1]:
             heading = self.heading(column)
+            or_all = "" if self.labels else f", or give each a lane with --lanes '{heading}'"
             raise InputError(
                 f"{self.name}: rows of one time differ in {heading!r}, so there is a series for each of "
-                f"{_listed(labels)}. Choose one, as in --where '{heading}={labels[0]}'"
+                f"{_listed(labels)}. Choose one, as in --where '{heading}={labels[0]}'{or_all}"
             )
 
 
@@ -176,7 +200,8 @@ def table_for(system: System, source: Any, columns: Mapping[str, str]) -> Table:
     """A table with the system's choice of rows and its spelling of dates, unless it has been read already."""
     if isinstance(source, Table):
         return source
-    return Table(source, columns, system.where, system.sheet, system.date_order, named_zone(system.time_zone))
+    lanes = system.lanes if source is system.input else None
+    return Table(source, columns, system.where, system.sheet, system.date_order, named_zone(system.time_zone), lanes)
 
 
 def _listed(labels: Any) -> str:
