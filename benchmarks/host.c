@@ -1,4 +1,5 @@
-/* A bare FMI 2.0 co-simulation host, for timing and for testing an FMU where no Python runs.
+/* A bare co-simulation host, for timing and for testing an FMU where no Python runs. -DFMI3 makes it one of FMI 3.0,
+   for which the resources are a path.
 
    host LIBRARY RESOURCES_URI GUID WARM_UP_STEPS STEPS STEP_SIZE [ARGUMENT...]
      R3=1.5  I4=2  B5=1  S6=text   set the variable with that value reference before initialization
@@ -8,6 +9,7 @@
    Prints the milliseconds to load and instantiate, the microseconds per set + step + get, and the last outputs. */
 #include <math.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +26,42 @@
 #define MOST 16
 #define PATTERN 1000003
 
-typedef int (*Accessor)(void *, const unsigned *, size_t, void *);
+#ifdef FMI3
+#define NAME(in_fmi2, in_fmi3) "fmi3" in_fmi3
+#else
+#define NAME(in_fmi2, in_fmi3) "fmi2" in_fmi2
+#endif
+#define SAME(name) NAME(name, name)
+
+/* The functions of FMI 2 ignore the arguments that FMI 3 has added at the end. */
+typedef int (*Accessor)(void *, const unsigned *, size_t, void *, size_t);
+typedef int (*DoStep)(void *, double, double, int, bool *, bool *, bool *, double *);
 
 static void *library;
+
+static void *function(const char *name) { return (void *)dlsym(library, name); }
+
+static void check(int status) {
+    if (status > 1) exit(3);
+}
+
+#ifdef FMI3
+
+static void logger(void *environment, int status, const char *category, const char *message) {
+    fprintf(stderr, "%s\n", message);
+}
+
+static void *instantiate(const char *resources, const char *guid) {
+    void *(*make)(const char *, const char *, const char *, bool, bool, bool, bool, void *, size_t, void *, void *,
+                  void *) = function("fmi3InstantiateCoSimulation");
+    return make("host", guid, resources, 0, 0, 0, 0, NULL, 0, NULL, (void *)logger, NULL);
+}
+
+static void enter_initialization(void *c) {
+    check(((int (*)(void *, bool, double, double, bool, double))function("fmi3EnterInitializationMode"))(c, 0, 0, 0, 0, 0));
+}
+
+#else
 
 static void logger(void *environment, const char *name, int status, const char *category, const char *format, ...) {
     va_list list;
@@ -36,11 +71,18 @@ static void logger(void *environment, const char *name, int status, const char *
     fputc('\n', stderr);
 }
 
-static void *function(const char *name) { return (void *)dlsym(library, name); }
-
-static void check(int status) {
-    if (status > 1) exit(3);
+static void *instantiate(const char *resources, const char *guid) {
+    static void *callbacks[] = {(void *)logger, (void *)calloc, (void *)free, NULL, NULL};
+    void *(*make)(const char *, int, const char *, const char *, void *, int, int) = function("fmi2Instantiate");
+    return make("host", 1, guid, resources, callbacks, 0, 0);
 }
+
+static void enter_initialization(void *c) {
+    check(((int (*)(void *, int, double, double, int, double))function("fmi2SetupExperiment"))(c, 0, 0, 0, 0, 0));
+    check(((int (*)(void *))function("fmi2EnterInitializationMode"))(c));
+}
+
+#endif
 
 static double seconds(void) {
     struct timespec now;
@@ -57,17 +99,17 @@ static double *pattern(char kind, const char *range, double h) {
 }
 
 int main(int argc, char **argv) {
-    void *callbacks[] = {(void *)logger, (void *)calloc, (void *)free, NULL, NULL};
     double began = seconds();
     if (argc < 7 || !(library = dlopen(argv[1], RTLD_NOW))) return 1;
-    void *(*instantiate)(const char *, int, const char *, const char *, void *, int, int) = function("fmi2Instantiate");
-    void *c = instantiate("host", 1, argv[3], argv[2], callbacks, 0, 0);
+    void *c = instantiate(argv[2], argv[3]);
     if (!c) return 2;
     double start_up = seconds() - began;
 
-    Accessor set_real = function("fmi2SetReal"), get_real = function("fmi2GetReal");
-    Accessor set_integer = function("fmi2SetInteger"), get_integer = function("fmi2GetInteger");
-    int (*do_step)(void *, double, double, int) = function("fmi2DoStep");
+    Accessor set_real = function(NAME("SetReal", "SetFloat64")), get_real = function(NAME("GetReal", "GetFloat64"));
+    Accessor set_integer = function(NAME("SetInteger", "SetInt32")), get_integer = function(NAME("GetInteger", "GetInt32"));
+    DoStep do_step = function(SAME("DoStep"));
+    bool answers[3];
+    double reached;
     unsigned inputs[MOST], outputs[MOST], counts[MOST], rising = 0;
     size_t input_count = 0, output_count = 0, count_count = 0;
     double *patterns[MOST], values[MOST], results[MOST], rise = 0;
@@ -79,39 +121,38 @@ int main(int argc, char **argv) {
         double real = atof(text);
         int integer = atoi(text);
         switch (argv[i][0]) {
-        case 'R': check(set_real(c, &reference, 1, &real)); break;
-        case 'I': check(set_integer(c, &reference, 1, &integer)); break;
-        case 'B': check(((Accessor)function("fmi2SetBoolean"))(c, &reference, 1, &integer)); break;
-        case 'S': check(((Accessor)function("fmi2SetString"))(c, &reference, 1, &text)); break;
+        case 'R': check(set_real(c, &reference, 1, &real, 1)); break;
+        case 'I': check(set_integer(c, &reference, 1, &integer, 1)); break;
+        case 'B': check(((Accessor)function(SAME("SetBoolean")))(c, &reference, 1, &integer, 1)); break;
+        case 'S': check(((Accessor)function(SAME("SetString")))(c, &reference, 1, &text, 1)); break;
         case '?': outputs[output_count++] = reference; break;
         case '#': counts[count_count++] = reference; break;
         case '+': rising = reference, rise = real; break;
         default:
             patterns[input_count] = pattern(argv[i][0], text, h);
-            check(set_real(c, &reference, 1, patterns[input_count]));
+            check(set_real(c, &reference, 1, patterns[input_count], 1));
             inputs[input_count++] = reference;
         }
     }
-    check(((int (*)(void *, int, double, double, int, double))function("fmi2SetupExperiment"))(c, 0, 0, 0, 0, 0));
-    check(((int (*)(void *))function("fmi2EnterInitializationMode"))(c));
-    check(((int (*)(void *))function("fmi2ExitInitializationMode"))(c));
+    enter_initialization(c);
+    check(((int (*)(void *))function(SAME("ExitInitializationMode")))(c));
 
     long warm_up = atol(argv[4]), steps = atol(argv[5]);
     for (long k = 0; k < warm_up + steps; k++) {
         if (k == warm_up) began = seconds();
         for (size_t i = 0; i < input_count; i++) values[i] = patterns[i][k % PATTERN];
         int total = (int)(rise * (k + 1));
-        if (input_count) check(set_real(c, inputs, input_count, values));
-        if (rise) check(set_integer(c, &rising, 1, &total));
-        check(do_step(c, k * h, h, 1));
-        if (output_count) check(get_real(c, outputs, output_count, results));
-        if (count_count) check(get_integer(c, counts, count_count, totals));
+        if (input_count) check(set_real(c, inputs, input_count, values, input_count));
+        if (rise) check(set_integer(c, &rising, 1, &total, 1));
+        check(do_step(c, k * h, h, 1, answers, answers + 1, answers + 2, &reached));
+        if (output_count) check(get_real(c, outputs, output_count, results, output_count));
+        if (count_count) check(get_integer(c, counts, count_count, totals, count_count));
     }
     printf("%.3f %.4f", 1e3 * start_up, 1e6 * (seconds() - began) / steps);
     for (size_t i = 0; i < output_count; i++) printf(" %.17g", results[i]);
     for (size_t i = 0; i < count_count; i++) printf(" %d", totals[i]);
     printf("\n");
-    check(((int (*)(void *))function("fmi2Terminate"))(c));
-    ((void (*)(void *))function("fmi2FreeInstance"))(c);
+    check(((int (*)(void *))function(SAME("Terminate")))(c));
+    ((void (*)(void *))function(SAME("FreeInstance")))(c);
     return 0;
 }

@@ -84,7 +84,7 @@ def pyfmi_exchange(job: Job) -> Rows:
         index = int((time - job["times"][0]) / job["step"] + 1e-9)
         return [job["rows"][min(index, len(job["rows"]) - 1)][name] for name in names]
 
-    options = {"ncp": len(job["rows"]), "result_handling": "memory"}
+    options = {"ncp": len(job["rows"]), "result_handling": "memory" if model.get_version() == "2.0" else "binary"}
     # One step more, since PyFMI handles no event at the final time.
     span = {"start_time": job["times"][0], "final_time": job["times"][-1] + job["step"]}
     result = model.simulate(**span, input=(names, inputs) if names else (), options=options)

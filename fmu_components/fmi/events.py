@@ -29,8 +29,8 @@ class Progress:
         """The inputs as they were last seen, and whether they have changed since the last step."""
         self.before: dict[str, Value] = {}
         """The outputs that are held back until the host enters Event Mode."""
-        self.has_landed = self.was_aligned = self.was_instant = False
-        """Whether the last step ended on an event, whether the host meant it to end there, and whether it was tiny."""
+        self.has_landed = self.has_passed = self.was_instant = False
+        """Whether the last step ended on an event, whether it had one and was not cut short, and whether it was tiny."""
         self.breeds, self.jumps = False, 0
         """Whether the host changes inputs at every step, even the extra ones, and how many jumps have come in a row."""
 
@@ -117,18 +117,14 @@ class EventStepping(CoSimulation):
         slack = self._slack(size)
         wait = self._wait(slack)
         is_event, is_aligned = wait <= size + slack < inf, abs(wait - size) <= slack
-        if self.tells_jumps:
-            progress.breeds = progress.has_news and (progress.breeds or progress.has_landed)
-            progress.jumps = progress.jumps + 1 if is_event else progress.jumps * progress.has_landed
-            # The host is there anyway. An event for each seam would keep fmusim from sampling its inputs.
-            is_seam = is_aligned and (has_moved or progress.was_aligned)
-            is_event = is_event and not (is_seam or self._is_restless())
         is_early = is_event and self.may_return_early and not is_aligned
+        if self.tells_jumps and self._is_seam(is_event, is_early, has_moved):
+            is_event = is_early = False
         before = self._level_outputs() if self.stepwise and is_event and (is_early or is_aligned) else {}
         has_arrivals = progress.has_news and self._is_event_driven()
         self.step(self.clock.advance(time, wait if is_early else size))
         progress.before, progress.has_news = before, False
-        progress.has_landed, progress.was_aligned = is_early or is_aligned, is_aligned
+        progress.has_landed = is_early or is_aligned
         progress.was_instant = is_early and wait <= _INSTANT * slack
         return self.uses_events and (is_event or has_arrivals), is_early, self.clock.time
 
@@ -162,6 +158,15 @@ class EventStepping(CoSimulation):
         self.step(0.0)
         self.progress.has_news = False
         return self._read_outputs() != before
+
+    def _is_seam(self, is_jump: bool, is_early: bool, has_moved: bool) -> bool:
+        """Count the coming step's jump, if it has one, and tell whether to pass that over in silence."""
+        progress = self.progress
+        progress.breeds = progress.has_news and (progress.breeds or progress.has_landed)
+        progress.jumps = progress.jumps + 1 if is_jump else progress.jumps * progress.has_landed
+        has_passed, progress.has_passed = progress.has_passed, is_jump and not is_early
+        # The host stops at the step's end anyway. An event there for each seam would keep fmusim from setting inputs.
+        return self._is_restless() or (not is_early and (has_moved or has_passed))
 
     def _is_restless(self) -> bool:
         return self.progress.breeds and self.progress.jumps > _RESTLESS

@@ -46,28 +46,31 @@ def build(
     *,
     name: str | None = None,
     values: Mapping[str, Any] | None = None,
+    fmi: int = 2,
     standalone: bool = False,
     include: Iterable[str | Path] = (),
 ) -> Path:
     """Write `output/name.fmu`, with `values` as its start values and settings, and return its path.
 
-    In place of a block it takes a system, or its file. A standalone FMU carries this Python, and needs none on a
-    machine of the same platform. `include` names files and folders that a block reads but whose names are not written
-    out in its code.
+    In place of a block it takes a system, or its file. `fmi` is the version of the standard, 2 or 3. A standalone FMU
+    carries this Python, and needs none on a machine of the same platform. `include` names files and folders that a
+    block reads but whose names are not written out in its code.
     """
     values = values or {}
     if isinstance(block, System) or is_system(block):
-        name, files = _system_files(block, name, values, standalone, list(map(Path, include)))
+        name, files = _system_files(block, name, values, fmi, standalone, list(map(Path, include)))
     else:
         values = with_log_read(values, values.values())
-        name, files = builder.fmu_files(find_block(block), name, values, standalone=standalone, include=include)
+        name, files = builder.fmu_files(
+            find_block(block), name, values, fmi=fmi, standalone=standalone, include=include
+        )
     path = Path(output, f"{name}.fmu")
     write_file(path, zipped(files))
     return path
 
 
 def _system_files(
-    source: Any, name: str | None, values: Mapping[str, Any], standalone: bool, include: list[Path]
+    source: Any, name: str | None, values: Mapping[str, Any], fmi: int, standalone: bool, include: list[Path]
 ) -> tuple[str, Files]:
     from .plan import Plan  # these need NumPy, which the build of a block does without
     from .system_file import load
@@ -86,7 +89,7 @@ def _system_files(
             shown = zip(plan.names, plan.columns)
             ports = {name: [port] for name, port in shown if plan.variable(port).causality == "output"}
         name = name or ("system" if isinstance(source, System) else builder.as_identifier(Path(source).stem))
-        return name, packed_files(plan, name, list(plan.models), ports, standalone=standalone, include=include)
+        return name, packed_files(plan, name, list(plan.models), ports, fmi=fmi, standalone=standalone, include=include)
 
 
 def _behind(plan: "Plan", name: str) -> list[Port]:
@@ -115,6 +118,7 @@ def packed_files(
     ports: Mapping[str, Sequence[Port]],
     *,
     reals: Collection[str] = (),
+    fmi: int = 2,
     standalone: bool = False,
     include: Sequence[Path] = (),
 ) -> Files:
@@ -160,7 +164,7 @@ def packed_files(
     bundle = _bundle(name, classes, description, include)
     bundle.files[f"{_MODULE}.json"] = json.dumps(blueprint._asdict(), default=_as_number).encode()
     slave = packed_class(name, classes, blueprint, description)
-    return builder.fmu_files(slave, name, {}, standalone=standalone, bundle=bundle)[1]
+    return builder.fmu_files(slave, name, {}, fmi=fmi, standalone=standalone, bundle=bundle)[1]
 
 
 def _as_number(value: Any) -> Any:
