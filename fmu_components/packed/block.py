@@ -1,7 +1,7 @@
 """The block that a packed system is."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import inf
 from typing import Any, ClassVar
@@ -70,7 +70,7 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
 
     def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         components = self._new_components()
-        self.holder.held[:] = [ports := Ports(self.plan, components), None, []]
+        self.holder.held[:] = [ports := Ports(self.plan, components), None, {}]
         yield from ports.variables()
         if ports.seeds:
             about = "Selects the random streams. As it is, they are those of the system file."
@@ -114,30 +114,33 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
     def _begin(self, origin: Origin) -> None:
         with _as_bad_input():
             inside = Inside(self.plan, self._new_components(), origin)
-        setters = [(attribute, inside.setter(port)) for attribute, port in self.ports.changing]
+        setters = {port: (attribute, inside.setter(port)) for attribute, port in self.ports.changing}
         self.holder.held[1:] = [inside, setters]
 
-    def take_inputs(self) -> None:
+    def _take_inputs(self, only: Iterable[Port] | None = None) -> None:
         """Pass on what the host has set."""
-        setters: list[tuple[str, Callable[[Value], None]]] = self.holder.held[2]
-        for attribute, set_value in setters:
+        setters: dict[Port, tuple[str, Callable[[Value], None]]] = self.holder.held[2]
+        chosen = setters.values() if only is None else [setters[port] for port in only if port in setters]
+        for attribute, set_value in chosen:
             set_value(getattr(self, attribute))
 
-    def follow_inputs(self) -> None:
-        """Bring up to date what follows the inputs at once."""
+    def follow_inputs(self, inputs: Sequence[Port]) -> None:
+        """Bring some inputs inside up to date, which takes no longer for there being other lanes."""
         with _as_bad_input():
-            self.take_inputs()
-            self.inside.network.run(self.inside.present)
+            self._take_inputs([*inputs, *self.ports.tuning])
+            self.inside.pass_on(inputs)
 
     def step(self, dt: float) -> None:
         with _as_bad_input():
-            self.take_inputs()
+            self._take_inputs()
             self.inside.step_to(self.elapsed)
         if dt:
             self.means = {str(port): meter.area / dt for port, meter in self.inside.meters.items()}
 
     def _time_to_jump(self) -> float:
-        self.follow_inputs()
+        with _as_bad_input():
+            self._take_inputs()
+            self.inside.network.run(self.inside.present)
         return min(self.inside.time_to_event(), self.inside.time_to_jump(), NEVER)
 
     def _time_of_next_event(self) -> float:

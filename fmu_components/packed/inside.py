@@ -1,6 +1,6 @@
 """The running system inside a packed block."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from ..engine.books import Books
 from ..engine.couplings import has_mean
 from ..engine.feed import InputTable
 from ..engine.graph import loops
-from ..engine.network import read
+from ..engine.network import Stage, read
 from ..engine.ports import Port, Sources
 from ..engine.schedule import Grid
 from ..engine.simulation import Setup, Simulation
@@ -82,8 +82,10 @@ class Inside:
         simulation = Simulation(components, setup, stations)
         self.network, self.couplings, self.run = simulation.network, simulation.couplings, simulation.begin()
         self.step_size, self.books = simulation.step_size, Books(self.run)
-        self.outputs = {port: self.network.slot(*port)[:2] for port in ports if port not in outside}
+        self.outputs = {port: self.network.slot(*port)[:2] for port in ports if kinds[port].causality != "input"}
         self.present = self.network.present_values()
+        self._wires = {wire[-1][1]: (turn, wire) for turn, wire in enumerate(self.present[0].wires)}
+        """For each input that is fed or connected, its turn and its wire."""
         self.run.schedule.events.shown_span = 0.0
         if self._is_exact_at_any_step() and not plan.step_size:
             self.run.schedule.steps = Grid(None)
@@ -92,7 +94,7 @@ class Inside:
     def _is_exact_at_any_step(self) -> bool:
         network = self.network
         others = [name for name in network.components if name not in network.on_calendar]
-        stirred = [name for name in self.couplings.stirred if self.components[name].slave not in self.meters.values()]
+        stirred = [name for name in self.couplings.stirred if not isinstance(self.components[name].slave, Meter)]
         has_own_step = any(each.model.longest_step or not self._tells_all(each) for each in self.components.values())
         return self.couplings.conserve and not (stirred or has_own_step or loops(others, network.edges))
 
@@ -112,6 +114,11 @@ class Inside:
                 self.run.disturb()
 
         return set_value
+
+    def pass_on(self, inputs: Iterable[Port]) -> None:
+        """Give these inputs their present values."""
+        turns = sorted(self._wires[port] for port in inputs if port in self._wires)
+        self.network.run([Stage([wire for _, wire in turns])])
 
     def step_to(self, elapsed: float) -> None:
         """Go on to a time since the start."""

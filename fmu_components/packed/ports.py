@@ -7,7 +7,6 @@ from typing import Any
 from ..core.clock import NEVER
 from ..core.variables import Coupling, Role, Value, Variable, mixed_seed
 from ..engine.couplings import has_mean
-from ..engine.graph import downstream
 from ..engine.ports import Port
 from ..slave.component import SlaveComponent
 from .blueprint import POOL, Blueprint
@@ -36,6 +35,15 @@ class Ports:
             if variable.causality == "input" or variable.tunable
         ]
         """The attributes that the host may set during a run, each with the variable that gets it."""
+        following = {
+            name for name, model in self.models.items() if any(v.feedthrough for v in model.variables.values())
+        }
+        self.tuning = [
+            port for _, port in self.changing if port.component in following and self._variable(port).tunable
+        ]
+        """The parameters that an output may follow at once as well."""
+        self._sources = {Port(*target): Port(*source) for target, source in plan.sources}
+        self._open = {port: name for name, ports in self.behind.items() for port in ports}
         inputs = [variable for variable in self.inner.values() if variable.causality == "input"]
         self.has_smooth_inputs = any(v.type == "Real" and v.role != Role.PACE for v in inputs)
         seeded = [Port(name, model.roles[Role.SEED]) for name, model in self.models.items() if Role.SEED in model.roles]
@@ -67,8 +75,9 @@ class Ports:
                 kept = inner.role if inner.role in (Role.PACE, Role.REQUIRED) else ""
                 yield variable._replace(role=kept, causality="input" if inner.causality == "input" else "parameter")
                 continue
-            follows = self._followed(port)
-            getter = partial(self._read, port=port, follows=bool(follows), kind=type(start))
+            upstream = self._upstream(port)
+            follows = tuple(dict.fromkeys(self._open[each] for each in upstream if each in self._open))
+            getter = partial(self._read, port=port, follows=tuple(upstream) if follows else (), kind=type(start))
             coupling = Coupling(stepwise=f"coupling.isStepwise.{name}", delay="coupling.delay")
             if self.plan.conserve and port.component not in self.stations and has_mean(inner):
                 coupling = coupling._replace(last=f"coupling.last.{name}")
@@ -77,22 +86,20 @@ class Ports:
             yield variable._replace(causality="output", getter=getter, feedthrough=follows, coupling=coupling)
         yield _local("coupling.delay", 0.0, "The longest delay inside.", self._longest_delay)
 
-    def _followed(self, output: Port) -> tuple[str, ...]:
-        """The ports that an output follows at once."""
-        wires = [(Port(*target), Port(*source)) for target, source in self.plan.sources]
-        outputs = [output, *(source for _, source in wires)]
-        through = [(port, Port(port.component, name)) for port in outputs for name in self._variable(port).feedthrough]
-        reached = downstream([output], [*wires, *through]) - {output}
-        return tuple(
-            name
-            for name, ports in self.behind.items()
-            if self.inner[name].causality == "input" and reached & set(ports)
-        )
+    def _upstream(self, output: Port) -> list[Port]:
+        """The inputs inside that an output follows at once."""
+        inputs: dict[Port, None] = {}
+        for source in (outputs := [output]):
+            for port in (Port(source.component, name) for name in self._variable(source).feedthrough):
+                if port not in inputs and port in self._sources:
+                    outputs.append(self._sources[port])
+                inputs[port] = None
+        return list(inputs)
 
     @staticmethod
-    def _read(block: Any, port: Port, *, follows: bool, kind: type) -> Any:
+    def _read(block: Any, port: Port, *, follows: tuple[Port, ...], kind: type) -> Any:
         if follows:
-            block.follow_inputs()
+            block.follow_inputs(follows)
         return kind(getattr(*block.inside.outputs[port]))
 
     @staticmethod

@@ -53,6 +53,8 @@ class Drive(NamedTuple):
     times: NDArray[np.float64]
     fed: dict[Port, NDArray[Any]]
     start_values: dict[Port, Value]
+    begins: dict[Port, float]
+    """For the ports of lanes, the time of their first row."""
 
 
 class Columns:
@@ -61,6 +63,8 @@ class Columns:
     def __init__(self, table: Table, connections: Connections, system: System, time: Unit | None) -> None:
         self.table, self.connections, self.members = table, connections, connections.members
         self.behind, self.time = system.behind, time
+        self.units: dict[Port, str] = {}
+        """The unit that each converted column is now in."""
         self.spellings: dict[str, list[str]] = {}
         for name in dict.fromkeys([*self._names(), *system.ports, *system.parameters]):
             self.spellings.setdefault(plain(name), []).append(name)
@@ -131,7 +135,7 @@ class Columns:
 
     def inputs(self, times: NDArray[np.float64], *, interpolate: bool) -> Drive:
         """What the table sets. `times` are those of its rows, on the run's clock."""
-        table, drive = self.table, Drive(times, {}, {})
+        table, drive = self.table, Drive(times, {}, {}, {})
         used = self.used(self._can_be_set, is_strict=table.is_strict)
         with at(table.name):
             spread = Spread(times, table.lanes, interpolate=interpolate) if table.labels else None
@@ -145,6 +149,8 @@ class Columns:
                     for port in ports:
                         self.connections.claim(port, drive.start_values if port in drive.start_values else drive.fed)
                     cells = self._checked(self.converted(numbers, column, first), column, first)
+                    if first in self.units:
+                        self.units.update(dict.fromkeys(ports, self.units[first]))
                     if spread:
                         self._share_out(spread, cells, ports, drive, interpolate)
                     else:
@@ -167,6 +173,7 @@ class Columns:
         elif len(ports) == count:
             is_linear = interpolate and variable.type == "Real" and not variable.is_discrete
             drive.fed.update(zip(ports, spread.series(cells, list(map(members.value, ports)), is_linear=is_linear)))
+            drive.begins.update(zip(ports, spread.begins))
         elif (common := spread.common(cells)) is not None:
             drive.fed[ports[0]] = common
         else:
@@ -210,6 +217,7 @@ class Columns:
                 f"{split_unit(self.table.heading(column))[0]}={self._lone_name(port)} [{own.name if own else 'kg/day'}]"
             )
             raise InputError(f"{error}. If the unit is another, say so as in --column '{example}'") from None
+        self.units[port] = target
         if conversion == Linear():
             return cells
         counts_in_time = not own or own.name == "s" or own.name.endswith("/s")

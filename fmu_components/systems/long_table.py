@@ -39,6 +39,8 @@ class Spread:
         is_first = np.append(True, lanes[1:] != lanes[:-1])
         is_repeat = ~is_first & np.append(False, slots[1:] == slots[:-1])
         self._slots, self._firsts = slots, np.flatnonzero(is_first)
+        self.begins: list[float] = self._times[self._firsts].tolist()
+        """The time of each lane's first row."""
         self._next = np.where(np.append(is_first[1:], True), 0, 1) + np.arange(len(lanes))
         # Lines need a second row where any lane jumps, as one does that begins late.
         self._copies = copies = np.ones(len(distinct), np.int64)

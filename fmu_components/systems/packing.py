@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..core.arrays import in_lane
 from ..core.errors import InputError, at
 from ..core.stateful import class_path
 from ..engine.ports import Port
@@ -84,31 +85,37 @@ def _system_files(
                 f"components.{component} is an FMU, and only blocks can be packed. Export the system instead"
             )
     with Plan(system, is_packed=True) as plan:
-        ports = {name: _behind(plan, name) for name in system.ports}
-        if not system.ports:
-            shown = zip(plan.names, plan.columns)
+        ports = {element: behind for name in system.ports for element, behind in _elements(plan, name).items()}
+        if not system.ports:  # an FMU's lanes go by their numbers
+            shown = zip(map(str, plan.columns) if system.lanes else plan.names, plan.columns)
             ports = {name: [port] for name, port in shown if plan.variable(port).causality == "output"}
         name = name or ("system" if isinstance(source, System) else builder.as_identifier(Path(source).stem))
         return name, packed_files(plan, name, list(plan.models), ports, fmi=fmi, standalone=standalone, include=include)
 
 
-def _behind(plan: "Plan", name: str) -> list[Port]:
+def _elements(plan: "Plan", name: str) -> dict[str, list[Port]]:
+    """The variables behind a port, or behind each of its elements if they are arrays."""
     from ..packed.blueprint import POOL
 
     with at(f"ports.{name}"):
-        meant = plan.system.behind(name)
-        ports = [
-            Port(POOL, pool) if (pool := plan.system.pool_in(each)) else plan.connections.port(each) for each in meant
+        arrays = [
+            [Port(POOL, pool)] if (pool := plan.system.pool_in(each)) else plan.connections.ports(each)
+            for each in plan.system.behind(name)
         ]
+        ports = [port for array in arrays for port in array]
         variables = [plan.variable(port) for port in ports if port.component != POOL]
         kinds = {(v.causality, v.type, v.tunable) for v in variables} | {
             ("parameter", "Integer", False) for p in ports if p.component == POOL
         }
-        if len(kinds) > 1 or (len(ports) > 1 and variables and not variables[0].is_settable):
+        if len(kinds) > 1 or (len(arrays) > 1 and variables and not variables[0].is_settable):
             raise InputError("several variables can share a port only if they are inputs, or parameters, of one type")
-        for port in (port for port in ports if port in plan.fed):
-            raise InputError(f"{port} is already driven by the table")
-    return ports
+        if len(set(map(len, arrays))) > 1:
+            raise InputError("several variables can share a port only if they have the same number of lanes")
+        if fed := set(ports).intersection(plan.fed):
+            raise InputError(f"{min(fed)} is already driven by the table")
+    if len(arrays[0]) == 1:
+        return {name: ports}
+    return {in_lane(name, lane): list(behind) for lane, behind in enumerate(zip(*arrays), 1)}
 
 
 def packed_files(
@@ -134,7 +141,7 @@ def packed_files(
     ]
     is_whole = len(members) == len(plan.models)
     blueprint = Blueprint(
-        {each: {key: plan.models[each].variables[key].start for key in made_from[each][1]} for each in members},
+        {each: plan.members.blocks[each].values for each in members},
         ports,
         list(reals),
         [(Port(each, key), value) for each in members for key, value in plan.values[each].items()],
@@ -146,7 +153,7 @@ def packed_files(
         ],
         [link for link in plan.links if link.source in members],
         system.pools,
-        [(plan.port(key), float(value)) for key, value in system.initial.items() if is_whole],
+        list(plan.conditions().items()) if is_whole else [],
         table.times.tolist() if table and columns else [],
         columns,
         system.interpolate,
@@ -159,12 +166,18 @@ def packed_files(
         system.warm_up,
     )
     classes = {each: made_from[each][0] for each in members}
-    description = f"A system of {len(members)} blocks: {', '.join(list(members)[:20])}{', …' * (len(members) > 20)}."
+    description = f"A system of {len(members)} blocks: {_some(members)}."
+    if labels := plan.members.lanes.labels:
+        description += f" Its lanes, in their order: {_some(labels)}."
     description = re.sub(r'["\\\x00-\x1f]', " ", description)
     bundle = _bundle(name, classes, description, include)
     bundle.files[f"{_MODULE}.json"] = json.dumps(blueprint._asdict(), default=_as_number).encode()
     slave = packed_class(name, classes, blueprint, description)
     return builder.fmu_files(slave, name, {}, fmi=fmi, standalone=standalone, bundle=bundle)[1]
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:20]) + ", …" * (len(names) > 20)
 
 
 def _as_number(value: Any) -> Any:

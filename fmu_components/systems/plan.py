@@ -47,7 +47,10 @@ class Plan:
         """Where it is not given, `start` chooses it."""
         self.fed: list[Port] = []
         """The inputs for the table's columns."""
-        self._fed: set[Port] = set()
+        self.fed_units: dict[Port, str] = {}
+        """The units that their headings give them."""
+        self._begins: dict[Port, float] = {}
+        """For each of them, the time of its first row."""
         self._set_by_table: list[Port] = []
         """The parameters that the table sets once, before the start."""
         with ExitStack() as cleanup:
@@ -183,15 +186,18 @@ class Plan:
 
     def _feed(self, table: Table) -> Series:
         columns = Columns(table, self.connections, self.given, self.timeline.unit)
-        times, fed, start_values = columns.inputs(self.timeline.times(table), interpolate=self.system.interpolate)
-        self.fed, self._fed, self._set_by_table = list(fed), set(fed), list(start_values)
+        times, fed, start_values, begins = columns.inputs(
+            self.timeline.times(table), interpolate=self.system.interpolate
+        )
+        self.fed, self.fed_units, self._set_by_table = list(fed), columns.units, list(start_values)
+        self._begins = {port: begins.get(port, times[0]) for port in fed}
         for port, value in start_values.items():
             self.values[port.component][port.variable] = value
         return Series(times, list(fed.values()))
 
     def _drivers(self, table: Table | None) -> dict[Port, str]:
         """What sets each port from the start on. Before a table's first row, a port has its own value."""
-        fed = self.fed if self.table and self.table.times[0] <= self.start_time else ()
+        fed = [port for port, time in self._begins.items() if time <= self.start_time]
         connected = {port: f"the connection from {source}" for port, source in self.sources.items()}
         return {**connected, **dict.fromkeys((*fed, *self._set_by_table), f"the table {table and table.name}")}
 
@@ -279,7 +285,7 @@ class Plan:
         variable = self.variable(self.sources.get(port, port))
         if variable.type != "Real" or variable.is_discrete:
             return True
-        return not self.system.interpolate if port in self._fed else bool(variable.coupling.stepwise)
+        return not self.system.interpolate if port in self._begins else bool(variable.coupling.stepwise)
 
     def _shown(self, name: str) -> Port:
         """Like a connected input, the arrivals by a link show their source's value."""
