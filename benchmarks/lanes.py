@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from math import isclose
 from pathlib import Path
@@ -14,7 +15,9 @@ import fmpy
 import numpy as np
 from harness import SCRATCH, heading, row
 
-from fmu_components import System, build, simulate
+from fmu_components import System, build
+from fmu_components.systems.plan import Plan
+from fmu_components.systems.simulation import run
 
 STEP = 0.25
 SIZES = {10: 20_000, 10_000: 60}
@@ -105,7 +108,7 @@ def stores(lanes: range) -> tuple[dict[str, Any], list[str]]:
 
 
 def in_simulate(model: Callable[[range], Any], steps: int, count: int, width: int) -> Timing:
-    """A table has a row for every fourth step. The start is the time of a run with one step."""
+    """A table has a row for every fourth step."""
     components, connections = {}, []
     for index in range(count):
         blocks, wires = model(range(index, index + width))
@@ -121,14 +124,12 @@ def in_simulate(model: Callable[[range], Any], steps: int, count: int, width: in
     record = [f"{name}.load" for name in components if name.startswith(list(blocks)[-1][:-1])]
     system = System(components, connections, input=table, lanes="article" if width > 1 else None, record=record)
 
-    def timed(stop_time: float) -> tuple[float, float]:
-        gc.collect()
-        began = process_time()
-        result = simulate(system, stop_time=stop_time, step_size=STEP, output_interval=4 * STEP)
-        return process_time() - began, sum(result[-1].tolist()[1:])
-
-    (start, _), (whole, checksum) = timed(STEP), timed((steps + 1) * STEP)
-    return Timing(start, whole - start, checksum)
+    system = replace(system, stop_time=steps * STEP, step_size=STEP, output_interval=4 * STEP)
+    gc.collect()
+    marks, chunks = [process_time()], []
+    with Plan(system) as plan:  # as `simulate` does, with a look at the clock before each step
+        run(plan, [chunks.append], [lambda _: marks.append(process_time())])
+    return Timing(marks[1] - marks[0], process_time() - marks[1], chunks[-1][-1, 1:].sum())
 
 
 def compare(label: str, measure: Callable[[int, int, int], Timing], lanes: int, steps: int) -> None:

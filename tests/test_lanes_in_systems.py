@@ -235,7 +235,7 @@ def test_a_single_article_has_its_label_too():
         ({"ship.delayTime": [1, 2]}, {}, "delayTime is given 2 values, but the width is 3"),
         ({"ship.width": 2}, {}, "ship.inflow has 2 elements, but the table has 3 lanes"),
         ({"ship.width": 1}, {}, "rows of one time differ, but ship.inflow has no lanes"),
-        ({"ship.inflow": 1}, {}, "a value for ship.inflow has no effect"),
+        ({"ship.inflow[A2]": 1}, {}, "a value for ship.inflow[A2] has no effect"),
         ({"ship.u": 1}, {}, "Set ship.hasConstantDelayTime = false"),
         ({}, {"columns": {"ship.inflow": "ship.initialValue"}}, "ship.initialValue cannot change during a run"),
         ({}, {"table": {**ORDERS, "Article": [*"AAAAAAAA", ""]}}, "row 9, column 'Article': '' names no lane"),
