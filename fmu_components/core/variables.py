@@ -75,6 +75,8 @@ class Role:
     """An input of an entity block of which only the integral matters, so that steps need not end on events for it."""
     PACKED = "packed"
     """The number of components in a system that is one block."""
+    WIDTH = "width"
+    """The setting with the number of lanes."""
     WARM_UP = "warmUp"
     """The parameter with the time at which statistics start."""
 
@@ -134,6 +136,10 @@ class Variable(NamedTuple):
     def is_settable(self) -> bool:
         """Whether a user may give it a value."""
         return self.has_start or self.causality in ("input", "parameter", "setting")
+
+    def held_as(self, attribute: str) -> "Variable":
+        """The same as an attribute, whose name it takes unless it has its own."""
+        return self._replace(name=self.name or attribute, attribute=attribute)
 
     def accept(self, value: Any, *, check: bool = True) -> Value:
         """The value as the component holds it. It may be given as text, as on a command line."""
