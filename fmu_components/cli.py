@@ -61,6 +61,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
     )
     _add_assignments(parser, "--column", "HEADING=NAME", "what a column drives; the others are left alone", "columns")
     _add_assignments(parser, "--where", "HEADING=VALUE", "read only these rows, such as one article's")
+    parser.add_argument("--lanes", metavar="HEADING", help="give each label in this column, such as an article, a lane")
     parser.add_argument("--sheet", metavar="NAME", help="the table to read, in a file with several")
     parser.add_argument("--time-unit", metavar="UNIT", help="what a time of 1 means; by default the time column's unit")
     parser.add_argument("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates do not show it")

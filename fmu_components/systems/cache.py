@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from platformdirs import user_cache_path
 
+from ..core.variables import Variable
 from ..packaging.archives import write_file, zipped
 from ..packaging.builder import fmu_files
 from ..packaging.bundle import digest
@@ -31,18 +32,20 @@ class BlockBuilder:
         if spec["block"] not in self.classes:
             self.classes[spec["block"]] = find_block(spec["block"])
         block = self.classes[spec["block"]]
-        variables = make_component(block, parameters).model.variables
+        component = make_component(block, parameters)
         baked: dict[str, Any] = {}
         rest: dict[str, Any] = {}
-        for variable in (variables[name] for name in parameters):
-            is_baked = variable.causality == "setting" or (variable.causality, variable.type) == ("parameter", "String")
-            (baked if is_baked or (variable.choices and self.bake_enumerations) else rest)[variable.name] = (
-                variable.start
-            )
-        key = (block, *sorted(baked.items()))
+        for name, value in component.values.items():
+            variable = component.model.variables.get(name)  # there is none for an array of lanes
+            (rest if variable and not self._is_baked(variable) else baked)[name] = value
+        key = (block, repr(sorted(baked.items())))
         if key not in self.built:
             self.built[key] = cached(*fmu_files(block, None, baked))
         return {"fmu": self.built[key], "parameters": rest}
+
+    def _is_baked(self, variable: Variable) -> bool:
+        is_text = (variable.causality, variable.type) == ("parameter", "String")
+        return variable.causality == "setting" or is_text or bool(variable.choices and self.bake_enumerations)
 
 
 def cached(name: str, files: Files) -> Path:

@@ -45,9 +45,10 @@ class Measurements:
             for column in used:
                 cells, port = table.numbers(column, with_gaps=True), columns.ports(column)[0]
                 with at(f"{table.name}: column {table.heading(column)!r}"):
-                    if plan.variable(port).causality != "output" or str(port) in self.names:
-                        raise InputError(f"{port} is no output, or has a column already")
-                    self.names.append(str(port))
+                    name = plan.members.lanes.shown(port)
+                    if plan.variable(port).causality != "output" or name in self.names:
+                        raise InputError(f"{name} is no output, or has a column already")
+                    self.names.append(name)
                     values.append(columns.converted(cells, column, port))
             times, self.calendar, self.time_unit = plan.timeline.times(table), plan.calendar, plan.system.time_unit
             first = plan.start_time if plan.system.warm_up is None else plan.system.warm_up
