@@ -130,3 +130,62 @@ def test_an_arrival_log_and_the_entity_log_share_the_calendar(tmp_path):
     simulate(System(components, ["jobs => desk"], input=staff, time_unit="min"), entity_log=tmp_path / "log.csv")
     served = [(row["left"], row["left.date"]) for row in rows(tmp_path / "log.csv") if row["block"] == "desk"]
     assert served == [("60.0", "2024-05-14 09:00:00"), ("75.0", "2024-05-14 09:15:00")]
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second", "settings", "days"),
+    [
+        ("date", 202312, 202401, {}, 31),
+        ("time", 202312, 202401, {}, 31),
+        ("Month", 202402, 202403, {"columns": {"Month": "time"}}, 29),
+        ("Week", 202402, 202403, {"columns": {"Week": "time"}}, 7),
+        ("time", 202352, 202401, {}, 7),
+        ("time", 20240131, 20240201, {}, 1),
+        ("timestamp", 20240131120000, 20240201000000, {}, 0.5),
+        ("date", 2024013112, 2024020100, {}, 0.5),
+        ("date", 2024, 2025, {}, 366),
+        ("date", 240131, 240201, {"date_order": "ymd"}, 1),
+        ("timestamp", 1709078400000000000, 1709251200000000000, {}, 2),
+        ("timestamp", 36000, 36010, {"columns": {"timestamp": "time [date]"}}, 10),
+        ("timestamp", 36000, 36012, {"columns": {"timestamp": "time [h]"}}, 0.5),
+        ("date", 1, 3, {}, 2),
+        ("time", 200010, 200110, {}, 100),
+    ],
+)
+def test_numbers_for_dates(heading, first, second, settings, days, tmp_path):
+    assert np.ptp(run(first, second, tmp_path, heading, time_unit="day", **settings)["time"]) == days
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "message"),
+    [("date", 240130, "no date that can be read"), ("timestamp", 36000, "a plain number or a spreadsheet's date")],
+)
+def test_numbers_that_may_be_dates_are_refused(heading, first, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        run(first, first + 1, tmp_path, heading)
+
+
+@pytest.mark.parametrize("time_unit", ["day", "month", "year"])
+@pytest.mark.parametrize(
+    ("unit", "dates", "settings", "total"),
+    [
+        ("pcs/month", "2024-01 2024-02 2024-03", {}, 310 + 290),
+        ("pcs/month", "2024-01-31 2024-02-29 2024-04-30", {}, 310 + 2 * 290),
+        ("pcs/month", "2024-02 2024-03 2024-04", {"stop_time": "2024-06-01", "time_zone": "Europe/Berlin"}, 620),
+        ("pcs/year", "2023-04 2024-04 2025-04", {}, 310 + 290),
+        ("pcs/day", "2024-01 2024-02 2024-03", {}, 31 * 310 + 29 * 290),
+        ("pcs/day", "2024-03-30 2024-03-31 2024-04-01", {"time_zone": "Europe/Berlin"}, 310 + 290),
+        ("pcs/h", "2024-03-30 2024-03-31 2024-04-01", {"time_zone": "Europe/Berlin"}, 24 * 310 + 23 * 290),
+    ],
+)
+def test_months_and_days_are_the_calendars(unit, dates, settings, total, time_unit):
+    table = {"date": dates.split(), f"inflow [{unit}]": [310, 290, 10]}
+    result = simulate("PureDelay", input=table, time_unit=time_unit, step_size=100, **settings)
+    assert result["cumulativeInflow"][-1] == approx(total, rel=1e-12)
+
+
+def test_a_clock_of_months():
+    table = {"date": ["2024-01", "2024-02", "2024-03", "2024-04"], "inflow": [310, 290, 0, 0]}
+    result = simulate("PureDelay", {"delayTime": 1}, input=table, time_unit="month", output_interval=1)
+    assert result["outflow"].tolist() == [0, 310, 290, 0]
+    assert result["date"].tolist() == np.array(table["date"], "datetime64[us]").tolist()

@@ -463,3 +463,10 @@ def test_any_network_drains_or_names_its_deadlock(stations):
     if not any("Batch" in each["block"] for each in components.values()):
         ends = [name for name in first.dtype.names if name.endswith(("count", "rejected", "timedOut", "preempted"))]
         assert sum(first[name] for name in ends) == first["a.departures"]
+
+
+def test_the_credit_of_a_linked_block_counts_its_arrivals():
+    line = network("s => q", "q => d", s=source(), q=block("EntityQueue"), d=delay(3))
+    result = simulate(line, stop_time=30, record=["d.credit", "d.arrivals", "d.size"])
+    assert result["d.credit"].tolist() == (result["d.arrivals"] + 1 - result["d.size"]).tolist()
+    assert result["d.credit"][-1] == 10

@@ -1,11 +1,12 @@
 import csv
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
-from support import EXAMPLES, command
+from support import EXAMPLES, block, command, network
 
 from fmu_components import InputError, System, fit, simulate, sweep
 
@@ -88,3 +89,45 @@ def test_a_fit_says_what_it_cannot_tell(caplog):
     assert "d.delayTime lies at an end of its range" in caplog.text
     with pytest.raises(InputError, match="no effect"):
         fit("DelayFixed", {"u": (0, 6)}, input=table)
+
+
+def test_statistics_miss_no_entity():
+    queue = network(
+        "s => v",
+        s=block("EntitySource", interarrivalTime="exponential(0.9)"),
+        v=block("EntityService", delayTime="exponential(1)"),
+    )
+    system = replace(queue, stop_time=3000, warm_up=100.3, record=["v.size", "v.meanSize", "v.maxSize"])
+    (row,) = sweep(system, statistics=["last", "mean", "max"], workers=1).runs
+    assert [row["mean(v.size)"], row["max(v.size)"]] == approx([row["v.meanSize"], row["v.maxSize"]], rel=1e-9)
+
+
+@pytest.mark.parametrize("warm_up", [None, 0.37])
+def test_the_mean_of_a_flow_is_what_has_flowed(warm_up):
+    chain = network("d => e", d=block("DelayN", n=1, delayTime=0.2, initialValue=100), e=block("PureDelay"))
+    record = ["d.outflow", "d.meanOutflow", "e.inflow"]
+    system = replace(chain, stop_time=1000, step_size=1, warm_up=warm_up, record=record)
+    (row,) = sweep(system, statistics=["mean"], workers=1).runs
+    since = warm_up or 0
+    assert row.tolist()[1:] == approx([100 * np.exp(-since / 0.2) / (1000 - since)] * 3)
+
+
+def test_measurements_get_the_unit_of_the_input():
+    table = {"time [h]": [0, 9], "inflow [t/h]": [2, 2]}
+    measured = {"time [h]": [5, 6, 7], "load [kg]": [7000] * 3, "outflow [kg/min]": [2000 / 60] * 3}
+    result = fit("PureDelay", {"delayTime": (1, 4.5)}, measured, input=table, step_size=9)
+    assert result.values["delayTime"] == approx(3.5) and result.rms["outflow"] == approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("values", "switch", "load"),
+    [
+        ({"init": "SteadyState", "initialValue": 50}, {"d.init": "FixedValue"}, 3),
+        ({"u": 5}, {"d.hasConstantDelayTime": False}, 15),
+    ],
+)
+def test_a_systems_own_values_have_to_have_an_effect(values, switch, load):
+    system = network(d=block("PureDelay", inflow=3, **values))
+    with pytest.raises(InputError, match="has no effect, since it is switched off"):
+        simulate(system, stop_time=9)
+    assert simulate(system, switch, stop_time=9)["d.load"][-1] == approx(load)

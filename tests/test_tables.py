@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from pytest import approx
-from support import command
+from support import block, command, network
 
 from fmu_components import InputError, System, delayed, simulate
 
@@ -40,6 +40,10 @@ def inflow(text, tmp_path, **settings):
         "Export time: 2024-03-01 08:00\ntime,inflow\n0,1.5\n2,1200\n",
         ",time,inflow\n0,0,1.5\n1,2,1200\n",
         "#1\n# orders\ndouble inflow(2,2) # comment\n  0 1.5\n  2, 1200\n",
+        "time,inflow,note\n0,1.5,a\n2,3,b\n2,1200,c\n",
+        "time,inflow,side\n0,1.5,after\n2,1.5,before\n2,1200,after\n",
+        "time,inflow\n0,1.5\n2,1.5\n2,1.5\n2,1200\n2,1200\n",
+        "time,inflow,shift\n0,1.5,day\n1,1.5,night\n2,1200,day\n",
         "time,inflow\n0,7\n0,1.5\n2,1.5\n2,1200\n",
     ],
 )
@@ -75,6 +79,9 @@ def test_every_spelling_gives_the_same_result(text, tmp_path):
         ("time [h],delayTime [m]\n0,1\n", "m cannot be converted to h"),
         ("time,inflow [kg/h]\n0,1\n", "it is in kg/h, but the time has no unit"),
         ("time,sku,inflow\n0,A,5\n0,B,7\n1,A,5\n1,B,7\n", "differ in 'sku', so there is a series for each of A, B"),
+        ("time,Art,inflow\n0,A,1\n1,B,200\n2,A,1\n3,B,200\n", "rows take turns in 'Art', so there is a series"),
+        ("time,plant,inflow\n0,N,5\n0,S,7\n1,N,5\n1,S,7\n", "differ in 'plant'"),
+        ("time,inflow\n0,1\n1,5\n1,6\n1,7\n2,0\n", "row 4, column 'inflow': 6 would be lost"),
         ("time,sku,inflow\n0,17,5\n1,17,5\n0,18,7\n1,18,7\n", "Choose one, as in --where 'sku=17'"),
         ("#1\ndouble inflow(2,2)\n0 1\n2\n", "inflow(2,2) has 3 numbers, and not 4"),
         ("#1\ndouble a(1,2)\n0 1\ndouble b(1,2)\n0 1\n", "it has the tables a, b. Choose one"),
@@ -249,3 +256,90 @@ def test_pieces_are_no_length(unit):
 
 def test_a_unit_as_modelica_spells_it():
     assert simulate("PlugFlow", input={"time [s]": [0, 1], "velocity [km.h-1]": [36, 36]})["velocity"][0] == approx(10)
+
+
+@pytest.mark.parametrize("rows", ["01,70 01,30 02,0", "01,70 02,5 02,6 03,0"])
+def test_a_list_of_orders_loses_none(rows, tmp_path):
+    text = "".join(f"2024-01-{row}\n" for row in rows.split())
+    with pytest.raises(InputError, match="would be lost, since the next row has the same time"):
+        inflow(f"date,inflow\n{text}", tmp_path, time_unit="day")
+    with pytest.raises(InputError, match="would be lost"):
+        inflow("Day,inflow\n" + rows.replace(" ", "\n"), tmp_path, columns={"Day": "time"})
+
+
+def test_a_jump_between_dates(tmp_path):
+    text = "date,inflow\n2024-01-01,0\n2024-01-01,4\n2024-01-03,{}\n2024-01-03,9\n"
+    assert inflow(text.format(4), tmp_path, time_unit="day") == [4, 4, 9]
+    assert inflow(text.format(6), tmp_path, time_unit="day", interpolate=True) == [4, 5, 9]
+
+
+def test_each_arrival_of_one_time_keeps_its_attribute():
+    table = {"time": [0, 1, 1, 1, 9], "arrivals": [0, 1, 2, 3, 3], "entity.size": [0, 1, 2, 4, 4]}
+    result = simulate("EntityService", {"delayTime": "entity.size", "capacity": 3}, input=table)
+    assert result["meanTimeInBlock"][-1] == approx(7 / 3)
+
+
+def test_articles_keep_their_spelling(tmp_path):
+    text = "time,Art,inflow\n0,007,1\n0,7,2\n0,1.10,3\n1,007,1\n1,7,2\n1,1.10,3\n"
+    assert [inflow(text, tmp_path, where={"Art": label})[0] for label in ("007", 7, 1.1)] == [1, 2, 3]
+    result = simulate("PureDelay", input=tmp_path / "in.csv", lanes="Art", record=["load"])
+    assert set(result.dtype.names) == {"time", "load[007]", "load[7]", "load[1.10]"}
+
+
+def two_into_one(first, second):
+    system = network("a => s", "b => s", a=block("PureDelay"), b=block("PureDelay"), s=block("Stock"))
+    return simulate(system, input={"time [h]": [0, 3], f"a.inflow [{first}]": [1, 1], f"b.inflow [{second}]": [1, 1]})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "load"),
+    [("t/h", "kg/min", 2.12), ("kW", "MW", 2002), ("kWh/h", "W", 2.002), ("Boxes/h", "boxes/min", 122)],
+)
+def test_flows_that_meet_get_one_unit(first, second, load):
+    assert two_into_one(first, second)["s.load"][-1] == approx(load)
+
+
+@pytest.mark.parametrize(("first", "second"), [("kg/h", "l/h"), ("pallets/h", "pcs/h")])
+def test_flows_that_cannot_be_added_are_refused(first, second):
+    with pytest.raises(InputError, match=r"it meets a\.inflow, and .* cannot be converted"):
+        two_into_one(first, second)
+
+
+def test_units_are_shared_only_where_values_meet():
+    table = {"time [h]": [0, 9], "inflow[1] [t/h]": [1, 1], "inflow[2] [l/h]": [5, 5], "outflow[1] [kg/h]": [500, 500]}
+    assert simulate("Stock", {"width": 2}, input=table, record=["load"])[-1].tolist() == approx([9, 4.5, 45])
+    table = {"time": [0, 9], "u [degF]": [50, 50], "u_reverse [degC]": [100, 100]}
+    assert simulate("PlugFlow", input=table)["u_reverse"][0] == approx(212, rel=1e-14)
+
+
+def test_a_parameter_in_hours_needs_a_unit_of_time():
+    with pytest.raises(InputError, match="delayTime is in h, but the time has no unit"):
+        simulate("PureDelay", {"delayTime": "36 h"}, stop_time=10)
+    result = simulate("EntityService", {"delayTime": "30 s", "arrivals": 1}, time_unit="min", stop_time=1)
+    assert result["meanTimeInBlock"][-1] == 0.5
+
+
+@pytest.mark.parametrize("name", ["DelayFixed", "PureDelay"])
+@pytest.mark.parametrize(
+    ("index", "delay"),
+    [
+        (pd.date_range("2024-01-01", periods=6, freq="MS"), "2 months"),
+        (pd.DatetimeIndex(["2024-02-29", "2024-03-31", "2024-04-30", "2024-05-31", "2024-06-30"]), "2 months"),
+        (pd.period_range("2023", periods=6, freq="Y"), "2 years"),
+        (pd.date_range("2024-03-29", periods=6, tz="Europe/Berlin"), "2 days"),
+        (pd.date_range("2024-10-25 08:00", periods=6, tz="Europe/Berlin"), pd.Timedelta(days=2)),
+        (pd.date_range("2024-03-31", periods=6, freq="h", tz="Europe/Berlin"), "2h"),
+        (pd.Index(pd.date_range("2024-01-01", periods=6).date), "2D"),
+    ],
+)
+def test_a_series_is_delayed_by_the_calendar(index, delay, name):
+    series = pd.Series(10.0 * np.arange(1, len(index) + 1), index)
+    pd.testing.assert_series_equal(delayed(series, delay, name), series.shift(2, fill_value=0))
+
+
+def test_the_ends_of_a_series():
+    series = pd.Series([10.0, 20, 30, 40])
+    assert delayed(series, 0).tolist() == delayed(series, 0, "PureDelay").tolist() == series.tolist()
+    assert delayed(series, 0.5, "PureDelay").tolist() == [5, 15, 25, 35]
+    with pytest.raises(InputError, match='give a duration as in "2 days"'):
+        delayed(series.set_axis(pd.date_range("2024", periods=4)), 2)

@@ -56,6 +56,7 @@ class EntityNetwork:
             block.prepare()
             if hasattr(block, "entrance"):
                 block.entrance.renumbers = makers != [name]
+                station.entrance.has_only_links = not self._is_offered(name)
             if pool := pools.get(getattr(block, "pool", "")):
                 station.pool = pool
                 pool.members.append(station)
@@ -66,10 +67,12 @@ class EntityNetwork:
         if not self.has_short_steps:  # one of them may be a whole run
             self.calendar.most_per_step = MAX_INTEGER
 
-    def _makes_ids(self, name: str) -> bool:
+    def _is_offered(self, name: str) -> bool:
         block = self.blocks[name]
-        is_offered = name in self.offered or (hasattr(block, "entrance") and block.entrance.arrivals > 0)
-        return is_offered or isinstance(block.station, Source | Batch)
+        return name in self.offered or (hasattr(block, "entrance") and block.entrance.arrivals > 0)
+
+    def _makes_ids(self, name: str) -> bool:
+        return self._is_offered(name) or isinstance(self.blocks[name].station, Source | Batch)
 
     def settle(self) -> None:
         """Take the inputs in, and let happen what is due now.

@@ -1,7 +1,7 @@
 """Which variables a table's columns stand for, and their values in those variables' units."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import in_lane, split_lane
 from ..core.errors import InputError, at
-from ..core.units import SECOND, Linear, Unit
+from ..core.units import SECOND, Linear
 from ..core.variables import MAX_INTEGER, Value
 from ..engine.feed import InputTable
 from ..engine.jumps import FREE_JUMPS
@@ -17,12 +17,14 @@ from ..engine.ports import Port, qualified
 from .connections import Connections
 from .long_table import Spread
 from .numbers import is_long, long_integers
+from .repeats import refuse_lost_rows, refuse_several_series
+from .shared_units import FLOWS, SIGNALS, SharedUnits
 from .sheets import plain, split_unit
 from .system import System
 from .table import Table
+from .timeline import Timeline
 from .units import in_time_unit, named_unit, scaled
 
-_FLOWS = ("inflow", "outflow")
 _JITTER = 0.1
 """A logger's rows are evenly spaced if no more than this share of them is off by more than this share."""
 
@@ -58,11 +60,14 @@ class Drive(NamedTuple):
 
 
 class Columns:
-    """`system` still has its shared parameters, and `time` is the run's unit, if that is known."""
+    """`system` still has its shared parameters. `known` are the units that another table has given to some ports."""
 
-    def __init__(self, table: Table, connections: Connections, system: System, time: Unit | None) -> None:
+    def __init__(
+        self, table: Table, connections: Connections, system: System, timeline: Timeline, known: Mapping[Port, str] = {}
+    ) -> None:
         self.table, self.connections, self.members = table, connections, connections.members
-        self.behind, self.time = system.behind, time
+        self.behind, self.timeline, self.time = system.behind, timeline, timeline.unit
+        self._shared = SharedUnits(connections, (self.time or SECOND).name, known)
         self.units: dict[Port, str] = {}
         """The unit that each converted column is now in."""
         self.spellings: dict[str, list[str]] = {}
@@ -109,7 +114,7 @@ class Columns:
             named = [c for c in named if all(is_wanted(port) and port not in taken for port in self._ports_at(c))]
         used = sorted([*mapped, *named])
         if any(self.members.variable(port).type == "Real" for column in used for port in self._ports_at(column)):
-            table.refuse_several_series([column for column in free if column not in used])
+            refuse_several_series(table, used, [column for column in free if column not in used])
         table.check_order()
         for column in (column for column in free if column not in used and is_strict):
             if table.has_numbers(column):
@@ -137,6 +142,9 @@ class Columns:
         """What the table sets. `times` are those of its rows, on the run's clock."""
         table, drive = self.table, Drive(times, {}, {}, {})
         used = self.used(self._can_be_set, is_strict=table.is_strict)
+        reals = [c for c in used if all(self.members.variable(port).type == "Real" for port in self._ports_at(c)[:1])]
+        summed = [column for column in reals if not any(map(self._is_signal, self._ports_at(column)[:1]))]
+        refuse_lost_rows(table, summed, [column for column in used if column not in reals], interpolate=interpolate)
         with at(table.name):
             spread = Spread(times, table.lanes, interpolate=interpolate) if table.labels else None
         for column in used:
@@ -148,9 +156,7 @@ class Columns:
                         raise InputError(f"{first} is neither an input nor a tunable parameter. Remove the column")
                     for port in ports:
                         self.connections.claim(port, drive.start_values if port in drive.start_values else drive.fed)
-                    cells = self._checked(self.converted(numbers, column, first), column, first)
-                    if first in self.units:
-                        self.units.update(dict.fromkeys(ports, self.units[first]))
+                    cells = self._checked(self.converted(numbers, column, ports), column, first)
                     if spread:
                         self._share_out(spread, cells, ports, drive, interpolate)
                     else:
@@ -182,6 +188,10 @@ class Columns:
     def _lone_name(self, port: Port) -> Port:
         return Port(port.component, self.members.models[port.component].lane_of(port.variable)[0])
 
+    def _is_signal(self, port: Port) -> bool:
+        model = self.members.models[port.component]
+        return self._lone_name(port).variable in SIGNALS and ("y" in model.variables or "y" in model.arrays)
+
     def _can_be_set(self, port: Port) -> bool:
         variable = self.members.variable(port)
         is_open = variable.tunable or bool(self.table.labels)
@@ -205,38 +215,39 @@ class Columns:
             raise InputError(f"row {sheet.rows[row]}: {shown} is not a valid {variable.type}. Use {wanted}")
         return values.astype(np.int64 if low < 0 else np.uint64)
 
-    def converted(self, cells: NDArray[np.float64], column: int, port: Port) -> NDArray[np.float64]:
-        """A column's numbers in the unit of a port."""
-        name, own = self.table.sheet.unit(column), self.members.unit(port)
+    def converted(self, cells: NDArray[np.float64], column: int, ports: list[Port]) -> NDArray[np.float64]:
+        """A column's numbers in the unit of a port, which is given with all its elements."""
+        port, table = ports[0], self.table
+        name, own = table.sheet.unit(column), self.members.unit(port)
         if not name or self.members.variable(port).type != "Real" or (own and own.name == name):
             return cells
         try:
-            target, conversion = (own.name, named_unit(name).to(own)) if own else self._without_unit(name, port)
+            timed, conversion = (own.name, named_unit(name).to(own)) if own else self._without_unit(name, port)
+            target, matching = self._shared.adopt(ports, timed)
         except InputError as error:
             example = (
-                f"{split_unit(self.table.heading(column))[0]}={self._lone_name(port)} [{own.name if own else 'kg/day'}]"
+                f"{split_unit(table.heading(column))[0]}={self._lone_name(port)} [{own.name if own else 'kg/day'}]"
             )
             raise InputError(f"{error}. If the unit is another, say so as in --column '{example}'") from None
-        self.units[port] = target
-        if conversion == Linear():
+        self.units.update(dict.fromkeys(ports, target))
+        if conversion == matching == Linear():
             return cells
-        counts_in_time = not own or own.name == "s" or own.name.endswith("/s")
+        counts_in_time = conversion != Linear() and (not own or own.name == "s" or own.name.endswith("/s"))
         if not self.time and counts_in_time and self.members.models[port.component].is_block:
             raise InputError(f"it is in {name}, but the time has no unit. Say what a time of 1 means, with --time-unit")
-        self.table.mention(logging.INFO, f"{self._lone_name(port)} is converted from {name} to {target}")
-        return scaled(cells, conversion)
+        table.mention(logging.INFO, f"{self._lone_name(port)} is converted from {name} to {target}")
+        factors = self.timeline.rate_factors(table, name) / self.timeline.rate_factors(table, target)
+        return scaled(scaled(cells, conversion), matching) * factors
 
     def _without_unit(self, name: str, port: Port) -> tuple[str, Linear]:
         """A block takes any unit, but it counts time in the run's. A signal that only passes through keeps its own."""
         model, port = self.members.models[port.component], self._lone_name(port)
         is_flow = model.is_block and (
-            port.variable in _FLOWS or (model.name, port.variable) == ("EntitySource", "rate")
+            port.variable.partition("[")[0] in FLOWS or (model.name, port.variable) == ("EntitySource", "rate")
         )
         if is_flow and not in_time_unit(name, SECOND, as_rate=True):
             raise InputError(f"{port} is an amount per time, and {name} is not")
         is_read = any(source.component == port.component for source in self.connections.sources.values())
-        has_y = "y" in model.variables or "y" in model.arrays
-        is_passed_on = port.variable in ("u", "u_reverse", "y", "y_reverse") and has_y and not is_read
-        if not model.is_block or is_passed_on:
+        if not model.is_block or (self._is_signal(port) and not is_read):
             return name, Linear()
         return in_time_unit(name, self.time or SECOND) or (name, Linear())

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
-from .sheets import Cells, Sheet, texts
-
-Moments = NDArray[np.datetime64]
+from .periods import Moments, Periods, on_the_wall
+from .sheets import Sheet, texts
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -26,17 +25,12 @@ _NUMERIC = re.compile(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d])\,?", r
 _WEEK = re.compile(r"^(\d{4})-?W(\d\d)$", re.MULTILINE)
 _ZONE = re.compile(r"(?:Z|UTC|GMT|\d:\d\d(?:[.,]\d+)? ?(?:[AP]M )?[+-]\d\d?(?::?\d\d)?|T\d{4,6}[+-]\d+)$", re.MULTILINE)
 _CLOCK = re.compile(r"\s*(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*")
-_COUNTS = (
-    (2e4, 8e4, 86_400_000, "1899-12-30", None),
-    (5e8, 4e9, 1000, "1970", timezone.utc),
-    (5e11, 4e12, 1, "1970", timezone.utc),
-)
-"""Counts that stand for dates: their range, their unit in milliseconds, their start and their zone."""
 
 
 class Dates(NamedTuple):
+    """Those of a column or a setting."""
+
     moments: Moments
-    """In UTC if there is a zone."""
     zone: tzinfo | None
 
 
@@ -46,22 +40,28 @@ class Calendar(NamedTuple):
     origin: np.datetime64
     seconds: float
     zone: tzinfo | None
+    periods: Periods | None = None
+    """If the unit is made of the calendar's months or days. `seconds` is then its mean."""
 
     def times(self, moments: Moments) -> NDArray[np.float64]:
+        """Those of some dates."""
+        if periods := self.periods:
+            return (periods.counts(moments) - self._first(periods)) / round(self.seconds / periods.seconds)
         return np.asarray((moments - self.origin) / np.timedelta64(1, "s") / self.seconds)
 
     def moments(self, times: Any) -> Moments:
-        """In UTC if there is a zone."""
-        microseconds = np.rint(np.asarray(times, float) * (self.seconds * 1e6))
-        return np.asarray(self.origin + microseconds.astype("timedelta64[us]"))
+        """The dates of some times, in UTC if there is a zone."""
+        times = np.asarray(times, float)
+        if periods := self.periods:
+            return periods.moments(self._first(periods) + times * round(self.seconds / periods.seconds))
+        return np.asarray(self.origin + np.rint(times * (self.seconds * 1e6)).astype("timedelta64[us]"))
+
+    def _first(self, periods: Periods) -> float:
+        return float(periods.counts(np.array([self.origin]))[0])
 
     def local(self, times: Any) -> Moments:
-        """As the clocks in the zone show them."""
-        if not self.zone:
-            return self.moments(times)
-        import pandas as pd
-
-        return np.asarray(pd.DatetimeIndex(self.moments(times), tz="UTC").tz_convert(self.zone).tz_localize(None))
+        """The same as the clocks in the zone show them."""
+        return on_the_wall(self.moments(times), self.zone)
 
     def texts(self, times: Any) -> list[str]:
         """ISO 8601, with a space as spreadsheets like it. All are spelt alike unless some have parts of a second."""
@@ -95,18 +95,8 @@ def clock_seconds(sheet: Sheet, column: int) -> NDArray[np.float64] | None:
     return np.array(seconds)
 
 
-def coded_dates(numbers: NDArray[np.float64], *, is_likely: bool) -> tuple[Cells, tzinfo | None] | None:
-    """Numbers such as 20240331 as dates. If dates `is_likely`, also a spreadsheet's days and Unix time in s or ms."""
-    low, high, day, month = numbers.min(), numbers.max(), numbers % 100, numbers // 100 % 100
-    if low > 19e6 and high < 22e6 and np.isin(day, range(1, 32)).all() and np.isin(month, range(1, 13)).all():
-        return texts([f"{n // 10000:.0f}-{n // 100 % 100:02.0f}-{n % 100:02.0f}" for n in numbers.tolist()]), None
-    for lowest, highest, milliseconds, epoch, zone in _COUNTS if is_likely else ():
-        if low > lowest and high < highest:
-            return np.datetime64(epoch, "ms") + np.rint(numbers * milliseconds).astype("timedelta64[ms]"), zone
-    return None
-
-
 def named_zone(name: str | None) -> tzinfo | None:
+    """That of the key `time_zone`."""
     from zoneinfo import ZoneInfo
 
     try:

@@ -31,8 +31,11 @@ Row = tuple[int, list[str]]
 Part = TypeVar("Part")
 
 
-def read_sheet(source: Any, time: str = "", part: str | None = None) -> Sheet:
-    """`time` is the time column's heading, if it is not a usual one. `part` names one of a file's tables."""
+def read_sheet(source: Any, time: str = "", part: str | None = None, labels: Sequence[str] = ()) -> Sheet:
+    """`time` is the time column's heading, if it is not a usual one. `part` names one of a file's tables.
+
+    The columns of `labels` keep their spelling, since the articles 007 and 7 are not the same.
+    """
     is_file = isinstance(source, str | PathLike)
     if is_file and Path(source).suffix.lower() in _WORKBOOKS:
         data = read_bytes(Path(source), MAX_TABLE_BYTES)
@@ -41,13 +44,13 @@ def read_sheet(source: Any, time: str = "", part: str | None = None) -> Sheet:
     if is_file:
         text = read_text(Path(source), MAX_TABLE_BYTES)
         with at(source):
-            return parse_sheet(text, time, part)
+            return _from_text(text, time, part, labels)
     with at("input"):
         _refuse_part(part)
         return _from_memory(source, time)
 
 
-def parse_sheet(text: str, time: str = "", part: str | None = None) -> Sheet:
+def _from_text(text: str, time: str, part: str | None, labels: Sequence[str]) -> Sheet:
     if re.match(r"#1\s*\n\s*(#.*\n\s*)*(double|float)\s", text):
         return _from_modelica(text, part)
     _refuse_part(part)
@@ -58,7 +61,7 @@ def parse_sheet(text: str, time: str = "", part: str | None = None) -> Sheet:
             raise _no_header(time)
         # A title may have the word "time" in it too, but rarely has as many cells as the rows below it.
         (_, number, header), delimiter = max(found, key=lambda each: each[0][0])
-        if delimiter == "," and (clean := _clean(data, number, header)):
+        if delimiter == "," and (clean := _clean(data, number, header, labels)):
             return clean
         sheet = _from_rows(header, (row for row in _rows(data, delimiter) if row[0] > number))
     except csv.Error as error:
@@ -117,17 +120,23 @@ def _begins_with_date(cells: Iterable[str]) -> bool:
     return is_date(next((cell for cell in cells if split_unit(cell.strip())[0] not in ("", "-")), ""))
 
 
-def _clean(data: bytes, header_row: int, header: list[str]) -> Sheet | None:
+def _clean(data: bytes, header_row: int, header: list[str], labels: Sequence[str]) -> Sheet | None:
     """NumPy reads a file of nothing but numbers many times faster than `_from_rows`."""
     rows = np.arange(header_row + 1, data.rstrip().count(b"\n") + 2)
     if not (len(rows) and all(header)):
         return None
+    layout: dict[str, Any] = {"delimiter": ",", "skiprows": header_row, "comments": None}
     try:
-        cells = np.loadtxt(_lines(data), delimiter=",", skiprows=header_row, ndmin=2, comments=None)
+        cells = np.loadtxt(_lines(data), ndmin=2, **layout)
     except ValueError:
         return None
-    is_whole = cells.shape == (len(rows), len(header)) and not (np.abs(cells) >= MAX_EXACT).any()
-    return Sheet(header, list(cells.T), rows) if is_whole else None
+    if cells.shape != (len(rows), len(header)) or (np.abs(cells) >= MAX_EXACT).any():
+        return None
+    columns = list(cells.T)
+    for index, heading in enumerate(header):
+        if any(is_named(heading, label) for label in labels):
+            columns[index] = np.loadtxt(_lines(data), object, usecols=index, ndmin=1, **layout)
+    return Sheet(header, columns, rows)
 
 
 def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:

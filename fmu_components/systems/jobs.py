@@ -16,9 +16,8 @@ from ..packaging.bundle import bundle_for, digest
 from ..packaging.registry import find_block, is_built_in
 from .arrival_logs import LOG, is_file_name
 from .plan import Plan
-from .simulation import run
+from .statistics import run_statistics
 from .system import System
-from .tally import Tally
 
 _PLUGIN = "the_plugin.py"
 
@@ -41,6 +40,8 @@ class Job:
 
 
 class Packer:
+    """Makes the jobs of a sweep, and reads each file once."""
+
     def __init__(self, system: System, statistics: Sequence[str]) -> None:
         self.system, self.statistics = system, statistics
         self.plugin, self.file = cache(self._plugin), cache(self._file)
@@ -83,6 +84,7 @@ class Packer:
 
 
 def work(job: Job) -> Outcome:
+    """Do a job, in any process."""
     with TemporaryDirectory(prefix="fmu-components-") as folder:
         for name, data in job.files.items():
             write_file(Path(folder, name), data)
@@ -100,10 +102,9 @@ def work(job: Job) -> Outcome:
             system.output_interval = None  # a peak may lie between such rows
         try:
             with Plan(system, is_tallied=is_tallied) as plan:
-                run(plan, [tally := Tally(list(map(plan.is_held, plan.columns)), plan.system.warm_up)])
+                values = run_statistics(plan, job.statistics)
         except (InputError, SimulationError) as error:
             return str(error)
-    values = tally.values()
     return {
         name if statistic == "last" else f"{statistic}({name})": values[statistic][column]
         for column, name in enumerate(plan.names)

@@ -36,7 +36,7 @@ class Measurements:
                 inputs.meant.update({column: "" for column in table.meant if column != table.time_column})
             system = replace(system, input=inputs)
         with Plan(replace(system.overridden(trial), record=[]), measured=table) as plan:
-            columns = Columns(table, plan.connections, system, plan.timeline.unit)
+            columns = Columns(table, plan.connections, system, plan.timeline, plan.fed_units)
             used = columns.used(
                 lambda port: plan.variable(port).causality == "output", is_strict=table.is_strict and not is_shared
             )
@@ -49,7 +49,7 @@ class Measurements:
                     if plan.variable(port).causality != "output" or name in self.names:
                         raise InputError(f"{name} is no output, or has a column already")
                     self.names.append(name)
-                    values.append(columns.converted(cells, column, port))
+                    values.append(columns.converted(cells, column, [port]))
             times, self.calendar, self.time_unit = plan.timeline.times(table), plan.calendar, plan.system.time_unit
             first = plan.start_time if plan.system.warm_up is None else plan.system.warm_up
             last = plan.stop_time if system.stop_time is not None else times[-1]

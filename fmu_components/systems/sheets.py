@@ -13,6 +13,7 @@ from ..core.errors import InputError, unknown
 Cells = NDArray[Any]
 """A column: numbers or dates as NumPy's, and else texts as objects."""
 
+_SHOWN = 5
 _UNIT = re.compile(r"\s*(?:\((.*)\)|\[((?!\d+(?:,\s*\d+)*\])[^\]]*)\])$")
 
 
@@ -29,6 +30,8 @@ def plain(name: str) -> str:
 
 @dataclass
 class Sheet:
+    """Columns of one length."""
+
     headings: list[str]
     columns: list[Cells]
     rows: NDArray[np.int64]
@@ -41,6 +44,7 @@ class Sheet:
     """The time zone to show NumPy's dates in, which then are in UTC."""
 
     def unit(self, column: int) -> str:
+        """That of a column, if it has one."""
         unit = self.units.get(column) or split_unit(self.headings[column])[1]
         return "" if unit in ("-", "–") else unit
 
@@ -65,8 +69,16 @@ class Sheet:
 
 
 def is_named(heading: str, name: str) -> bool:
+    """Whether a heading is that name, with or without a unit."""
     return plain(name) in (plain(heading), plain(split_unit(heading)[0]))
 
 
 def texts(cells: Sequence[str]) -> Cells:
+    """A column of them."""
     return np.fromiter(cells, object, len(cells))
+
+
+def listed(labels: Cells) -> str:
+    """The first few different ones, for a message."""
+    distinct = list(dict.fromkeys(labels))
+    return ", ".join(distinct[:_SHOWN]) + (f" and {len(distinct) - _SHOWN} more" if len(distinct) > _SHOWN else "")

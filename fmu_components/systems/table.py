@@ -1,6 +1,7 @@
 """A user's table: its rows, its time column, and what its other columns are meant for."""
 
 import logging
+import re
 from collections.abc import Mapping
 from datetime import timezone, tzinfo
 from os import PathLike
@@ -11,14 +12,14 @@ from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
 from ..slave.lane_values import MAX_WIDTH
-from .dates import Dates, clock_seconds, coded_dates, is_date, named_zone, read_dates
+from .date_codes import DATE, coded_dates
+from .dates import Dates, clock_seconds, is_date, named_zone, read_dates
 from .formats import TIME_NAMES, read_sheet
 from .long_table import lanes_of
 from .numbers import has_numbers, numbers
-from .sheets import is_named, plain, split_unit, texts
+from .sheets import Cells, is_named, listed, split_unit, texts
 from .system import System
 
-_SHOWN = 5
 _GAPS = ["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>", "-"]
 
 
@@ -39,7 +40,7 @@ class Table:
         self._mentioned: set[str] = set()
         columns, where = {heading: meant.strip() for heading, meant in (columns or {}).items()}, where or {}
         time = next((heading for heading, meant in columns.items() if split_unit(meant)[0] == "time"), "")
-        self.sheet = read_sheet(source, time, sheet)
+        self.sheet = read_sheet(source, time, sheet, labels=[*where, *([lanes] if lanes else [])])
         with at(self.name):
             self.meant = {self.sheet.find(heading): split_unit(meant)[0] for heading, meant in columns.items()}
             """By column, the variable that the user has named for it."""
@@ -72,15 +73,18 @@ class Table:
 
     def _pick(self, heading: str, value: Any) -> int:
         column = self.sheet.find(heading)
-        cells = self._labels(column)
-        if not (rows := cells == str(value).strip()).any():
-            raise InputError(f"no row has {heading} = {value!r}. There are {_listed(cells)}")
+        cells, wanted = self.texts(column), str(value).strip()
+        if not (rows := cells == wanted).any():  # a workbook or a system file may have made a number of it
+            alike = [label for label in set(cells) if _as_number(label) == _as_number(wanted)]
+            if len(alike) != 1:
+                raise InputError(f"no row has {heading} = {value!r}. There are {listed(cells)}")
+            rows = cells == alike[0]
         self.sheet = self.sheet.only(rows)
         return column
 
     def _gather_lanes(self, heading: str) -> int:
         column = self.sheet.find(heading)
-        cells = self._labels(column)
+        cells = self.texts(column)
         for (row,) in np.argwhere(np.isin(cells, ["", "nan", "None", "<NA>"]))[:1]:
             raise InputError(f"{self.sheet.place(row, column)} names no lane. Fill it in, or remove the row")
         self.labels, lanes = lanes_of(cells.tolist())
@@ -89,11 +93,12 @@ class Table:
         self.sheet, self.lanes = self.sheet.only(np.argsort(lanes, kind="stable")), np.sort(lanes)
         return column
 
-    def _goes_on(self) -> NDArray[np.bool_]:
+    def goes_on(self) -> NDArray[np.bool_]:
         """For each row but the last, whether the next is of the same lane."""
         return np.asarray(self.lanes[1:] == self.lanes[:-1])
 
-    def _labels(self, column: int) -> Any:
+    def texts(self, column: int) -> Cells:
+        """A column's cells as labels."""
         cells = self.sheet.columns[column]
         if cells.dtype.kind == "f":
             return texts([repr(cell).removesuffix(".0") for cell in cells.tolist()])
@@ -134,65 +139,44 @@ class Table:
             return seconds
         if not self._is_dated(column):
             times = numbers(sheet, column)
-            name = "" if sheet.unit(column) else plain(sheet.headings[column])
-            is_named_date = name in set(TIME_NAMES) - {"time", "t", "zeit"}
-            if (coded := coded_dates(times, is_likely=is_named_date)) is None or not (
-                is_named_date or (name and column in self.meant)
-            ):
+            if sheet.unit(column) not in ("", DATE) or not (coded := coded_dates(sheet, column, times, order)):
                 self.time_unit, self.has_own_unit = sheet.unit(column), bool(sheet.unit(column))
                 return times
             sheet.columns[column], sheet.zone = coded
         is_utc = sheet.unit(column).upper() in ("UTC", "GMT")
         moments, own = read_dates(sheet, column, order, timezone.utc if is_utc else zone)
-        later, earlier = moments[1:][self._goes_on()], moments[:-1][self._goes_on()]
+        later, earlier = moments[1:][self.goes_on()], moments[:-1][self.goes_on()]
         if (later < earlier).any() and (later <= earlier).all():  # the newest first
             self.sheet, self.lanes, moments = sheet.only(slice(None, None, -1)), self.lanes[::-1], moments[::-1]
         self.dates = Dates(moments, zone or own)
         return np.asarray((moments - moments[0]) / np.timedelta64(1, "s"))
 
     def heading(self, column: int) -> str:
+        """As it is written."""
         return self.sheet.headings[column]
 
     def has_numbers(self, column: int) -> bool:
+        """Whether any cell of a column is one."""
         return has_numbers(self.sheet, column)
 
     def numbers(self, column: int, *, with_gaps: bool = False) -> NDArray[np.float64]:
         """`with_gaps`, an empty cell is NaN."""
         if column not in self._numbers:
             cells = self.sheet.columns[column]
-            filled = ~np.isin(self._labels(column), _GAPS) if with_gaps else slice(None)
+            filled = ~np.isin(self.texts(column), _GAPS) if with_gaps else slice(None)
             self._numbers[column] = np.full(len(cells), np.nan)
             with at(self.name):
                 self._numbers[column][filled] = numbers(self.sheet.only(filled), column)
         return self._numbers[column]
 
     def check_order(self) -> None:
-        for (row,) in np.argwhere((self.times[1:] < self.times[:-1]) & self._goes_on())[:1]:
+        """Refuse times that go back within a lane."""
+        for (row,) in np.argwhere((self.times[1:] < self.times[:-1]) & self.goes_on())[:1]:
             later, earlier = (self.sheet.place(each, self.time_column) for each in (row + 1, row))
             is_set_back = self.dates and not self.dates.zone and self.times[row] - self.times[row + 1] <= 3600
             remedy = ", or if the clocks went back, give the --time-zone" if is_set_back else ""
             raise InputError(
                 f"{self.name}: {later} comes after {earlier.rpartition(': ')[2]}. Sort the rows by time{remedy}"
-            )
-
-    def refuse_several_series(self, unused: list[int]) -> None:
-        """Rows of one time are a jump, unless another column tells them apart, as by their article."""
-        if not unused:
-            return
-        order = np.lexsort((self.times, self.lanes))
-        ties = np.flatnonzero((np.diff(self.times[order]) == 0) & (np.diff(self.lanes[order]) == 0))
-        keys = []
-        for column in unused if len(ties) else ():
-            labels = self._labels(column)
-            first, second = labels[order[ties]], labels[order[ties + 1]]
-            if ((first != second) & (first != "") & (second != "")).any():
-                keys.append((self.has_numbers(column), len(set(labels)), column, labels))
-        for *_, column, labels in sorted(keys, key=lambda key: key[:3])[:1]:
-            heading = self.heading(column)
-            or_all = "" if self.labels else f", or give each a lane with --lanes '{heading}'"
-            raise InputError(
-                f"{self.name}: rows of one time differ in {heading!r}, so there is a series for each of "
-                f"{_listed(labels)}. Choose one, as in --where '{heading}={labels[0]}'{or_all}"
             )
 
 
@@ -204,6 +188,6 @@ def table_for(system: System, source: Any, columns: Mapping[str, str]) -> Table:
     return Table(source, columns, system.where, system.sheet, system.date_order, named_zone(system.time_zone), lanes)
 
 
-def _listed(labels: Any) -> str:
-    distinct = list(dict.fromkeys(labels))
-    return ", ".join(distinct[:_SHOWN]) + (f" and {len(distinct) - _SHOWN} more" if len(distinct) > _SHOWN else "")
+def _as_number(label: str) -> object:
+    """007, 7 and 7.0 are the same number."""
+    return float(label) if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", label, re.ASCII) else label

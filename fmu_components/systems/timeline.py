@@ -8,13 +8,18 @@ from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
 from ..core.units import SECOND, Unit
+from ..engine.ports import qualified
 from .dates import Calendar, Dates, named_zone, single_date
+from .periods import kind_of, periods_between
 from .system import TIMES, System, is_dated
 from .table import Table
-from .units import duration_unit, scaled, time_unit
+from .units import duration_unit, scaled, split_rate, time_unit
+from .values import as_quantity
 
 
 class Timeline:
+    """Where a table's rows are whole months or days apart, those are the calendar's, however long they are."""
+
     def __init__(self, system: System, tables: Sequence[Table]) -> None:
         self.named_by: Table | None = None
         """The table whose time column gives the unit, if the system does not."""
@@ -26,6 +31,8 @@ class Timeline:
                 f"{table.name}: {table.sheet.place(0, table.time_column)} is a date or a time of day. "
                 "Say what a time of 1 means, as in --time-unit day"
             )
+        if not self.unit:
+            _refuse_long_units(system)
         dates = [table.dates for table in tables if table.dates]
         zone = named_zone(system.time_zone) or next((each.zone for each in dates if each.zone), None)
         given = {
@@ -50,7 +57,9 @@ class Timeline:
             return None
         if len({each.zone is None for each in (*dates, *given.values())}) > 1:
             raise InputError("some dates have a time zone and some have none. Say where those are, with --time-zone")
-        return Calendar(min(each.moments.min() for each in first), self.unit.to_base.factor, first[0].zone)
+        seconds = self.unit.to_base.factor
+        periods = next(filter(None, (periods_between(*each, kind_of(seconds)) for each in dates)), None)
+        return Calendar(min(each.moments.min() for each in first), seconds, first[0].zone, periods)
 
     def _unit_of(self, table: Table) -> Unit:
         with at(f"{table.name}: column {table.heading(table.time_column)!r}"):
@@ -70,3 +79,35 @@ class Timeline:
         if not table.time_unit:
             return table.times
         return scaled(table.times, self._unit_of(table).to(self.unit or SECOND))
+
+    def rate_factors(self, table: Table, unit: str) -> NDArray[np.float64] | float:
+        """For each row, what makes a rate such as `pcs/month` one for the mean month, which the unit's name stands for.
+
+        Held until the next row, it then gives the amount that is meant for the calendar's.
+        """
+        rate, calendar = split_rate(unit), self.calendar
+        if not (rate and table.dates and calendar):
+            return 1.0
+        kind, starts = kind_of(rate[1].to_base.factor), table.dates.moments
+        is_of_clock = calendar.periods and calendar.periods.kind == kind
+        if not (periods := calendar.periods if is_of_clock else periods_between(*table.dates, kind)):
+            return 1.0
+        stop = starts if self.system.stop_time is None else calendar.moments([self.system.stop_time])
+        ends = np.where(np.append(table.goes_on(), False), np.roll(starts, -1), stop)
+        ends = np.where(ends > starts, ends, periods.moments(periods.counts(starts) + 1))
+        seconds = (ends - starts) / np.timedelta64(1, "s")
+        return np.asarray((periods.counts(ends) - periods.counts(starts)) * periods.seconds / seconds)
+
+
+def _refuse_long_units(system: System) -> None:
+    """Whoever gives a block hours may not count the run's time in seconds. An FMU does, as a rule."""
+    if any("fmu" in spec for spec in system.components.values()):
+        return
+    for component, spec in system.components.items():
+        for key, value in spec["parameters"].items():
+            for _, name in filter(None, map(as_quantity, value if isinstance(value, list | tuple) else [value])):
+                if (unit := duration_unit(name.rpartition("/")[2])) and unit.to_base.factor > 1:
+                    raise InputError(
+                        f"{qualified(component, key)} is in {name}, but the time has no unit. "
+                        f"Say what a time of 1 means, as in --time-unit {unit.name}"
+                    )

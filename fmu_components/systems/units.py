@@ -10,6 +10,8 @@ from ..core.units import BASES, SECOND, Linear, Unit
 
 _DIMENSIONS = ("[mass]", "[length]", "[time]", "[current]", "[temperature]", "[substance]", "[luminosity]")
 _MAX_LENGTH = 60
+_FAR = 2.0**80
+"""So large that an offset such as 273.15 is lost in it, and does not round the factor."""
 _PIECES = re.compile(r"\b(pcs?|pieces?|ea|each|units?)\b", re.IGNORECASE)
 """Pint would read some of these as parsecs, exaamperes and micronits."""
 
@@ -32,12 +34,10 @@ def named_unit(name: str) -> Unit:
         return Unit(name)
     spelt = _PIECES.sub("count", re.sub(r"(?<=[a-zA-Z])(-\d|[234])\b", r"**\1", name))  # m3, kg.s-1
     try:
-        zero, one = (_registry().Quantity(value, spelt).to_base_units() for value in (0.0, 1.0))
+        zero, one, far = (_registry().Quantity(value, spelt).to_base_units() for value in (0.0, 1.0, _FAR))
     except Exception:  # Pint's parser raises no narrower kind
         return Unit(name)
-    factor = (
-        float(f"{one.magnitude - zero.magnitude:.12g}") if zero.magnitude else one.magnitude
-    )  # 274.15 − 273.15 is 1
+    factor = (far.magnitude - zero.magnitude) / _FAR if zero.magnitude else one.magnitude
     return Unit(name, tuple(float(one.dimensionality[each]) for each in _DIMENSIONS), Linear(factor, zero.magnitude))
 
 
@@ -53,11 +53,16 @@ def time_unit(name: str | None) -> Unit:
     return unit
 
 
+def split_rate(name: str) -> tuple[str, Unit] | None:
+    """The amount and the time in a unit such as `kg/h` or `pallets per day`."""
+    amount, *per = re.split(r"\s*/\s*|(?:^|\s)per\s", name)
+    return (amount or "1", time) if len(per) == 1 and (time := duration_unit(per[0])) else None
+
+
 def in_time_unit(name: str, time: Unit, *, as_rate: bool = False) -> tuple[str, Linear] | None:
     """A duration, or an amount of anything per time, with `time` for its own: the new name and the conversion."""
-    amount, *per = re.split(r"\s*/\s*|(?:^|\s)per\s", name)
-    if len(per) == 1 and (own := duration_unit(per[0])):
-        return f"{amount}/{time.name}", time.to(own)
+    if rate := split_rate(name):
+        return f"{rate[0]}/{time.name}", time.to(rate[1])
     if as_rate:
         return (name, Linear()) if named_unit(name).powers == named_unit("W").powers else None
     own = named_unit(name if len(name) < 3 else name.lower())  # S and H are no times

@@ -17,7 +17,7 @@ Item = tuple[int, float, Any]
 class Entrance(Stateful, tag="entrance", fields="rejects rejected offered has_given_ids credit has_refused line"):
     """Who is turned away, who has to be told of new room, and who waits outside."""
 
-    unsaved = ("feeders", "stamp")
+    unsaved = ("feeders", "stamp", "has_only_links")
 
     def __init__(self, *, rejects: bool) -> None:
         self.rejects, self.rejected = rejects, 0
@@ -30,6 +30,8 @@ class Entrance(Stateful, tag="entrance", fields="rejects rejected offered has_gi
         self.line = Line()
         self.has_refused = False
         self.feeders: list[Station] = []
+        self.has_only_links = False
+        """Whether nobody comes from outside, so that the credit can count those that come by links."""
         self.stamp: Callable[[Any], Any] | None = None
         """Changes each entity that comes by a link."""
 

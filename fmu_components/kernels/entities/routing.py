@@ -31,7 +31,7 @@ class Passage(Station, tag="passage", fields="decided"):
     def promise(self) -> None:
         """As many as any exit would take, and at least one, who may have to wait at the entrance."""
         sure = 0 if self.waiting else max(1, min(exit.room for exit in self.exits))
-        self.entrance.credit = max(self.entrance.credit, self.entrance.offered - self.waiting + sure)
+        self.entrance.credit = max(self.entrance.credit, self.credited - self.waiting + sure)
 
     def wake(self) -> None:
         self.offer_room(at_once=False)

@@ -271,7 +271,12 @@ class Station(Stateful, tag="station", fields=_FIELDS):
     def promise(self) -> None:
         """Raise the credit to cover the room that there is now."""
         entrance = self.entrance
-        entrance.credit = max(entrance.credit, entrance.offered - len(entrance.line.entries) + self.room)
+        entrance.credit = max(entrance.credit, self.credited - len(entrance.line.entries) + self.room)
+
+    @property
+    def credited(self) -> int:
+        """The arrivals that count against the credit."""
+        return self.arrivals if self.entrance.has_only_links else self.entrance.offered
 
     def watched(self) -> Watch:
         """The watch, made if there is none."""
