@@ -4,15 +4,21 @@ A target may only refuse its input with an InputError. Make a test of any input 
 """
 
 import json
+import logging
+import re
 import sys
 import tempfile
+import zipfile
 import zlib
 from contextlib import suppress
-from functools import partial
+from datetime import datetime, timedelta
+from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
 from random import Random
 
 import atheris
+import openpyxl
 
 with atheris.instrument_imports(include=["fmu_components"]):
     from fmu_components.blocks.entity_service import EntityService
@@ -20,9 +26,18 @@ with atheris.instrument_imports(include=["fmu_components"]):
     from fmu_components.core.errors import InputError
     from fmu_components.kernels.expression import Expression
     from fmu_components.packaging.registry import make_component
+    from fmu_components.packed import block as packed
     from fmu_components.slave import state_bytes
-    from fmu_components.systems.system_file import parse_system
-    from fmu_components.systems.table import Table
+    from fmu_components.systems import packing, stations  # noqa: F401, so that they are instrumented
+    from fmu_components.systems.fmus.description import Description
+    from fmu_components.systems.journal import Journal
+    from fmu_components.systems.plan import Plan
+    from fmu_components.systems.system import System
+    from fmu_components.systems.system_file import load, parse_system
+
+import test_ssp_rules as ssp
+from probes import probe
+from support import SCRATCH, block
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,24 +54,100 @@ def expression(text):
     parsed.compile("x", names, attributes, Random(1), is_time=False)([0.0] * len(attributes))
 
 
-def saved_state(version, text):
+def saved_state(make, version, text):
     # With the right checksum, or nothing would get past it.
     data = b"%s%d %08x %s" % (state_bytes.MAGIC, version, zlib.crc32(text.encode()), text.encode())
-    component = make_component(PureDelay, {"nOutflows": 2})
+    component = make()
     component.restore(state_bytes.from_bytes(data, component.keeper))
 
 
-def sample_state(version):
-    return json.loads((ROOT / "tests" / "states" / f"PureDelay-{version}.json").read_text())["state"].split(" ", 4)[4]
+def sample_state(name):
+    return json.loads((ROOT / "tests" / "states" / f"{name}.json").read_text())["state"].split(" ", 4)[4]
 
 
-def table(text):
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.csv").write_bytes(text.encode())
-        read = Table(Path(folder, "in.csv"))
-    read.refuse_several_series(read.others)
-    for column in read.others:
-        read.numbers(column)
+@cache
+def packed_works():
+    classes = []
+    make = packed.packed_class
+    packed.packed_class = lambda *arguments: classes.append(make(*arguments)) or classes[0]
+    packing.build(ROOT / "tests" / "blocks" / "works.toml", SCRATCH)
+    return classes[0]
+
+
+def written(name, text):
+    (SCRATCH / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return SCRATCH / name
+
+
+def planned(name, values=None, **settings):
+    """All that comes before a run."""
+    with Plan(System({"": block(name, **values or {})}, stop_time=1, **settings)) as plan:
+        if plan.calendar and plan.table:
+            plan.calendar.texts(plan.table.times)
+
+
+def table(text, name="in.csv", **settings):
+    planned("PureDelay", input=written(name, text), **{"time_unit": "day", **settings})
+
+
+def dates(text):
+    for settings in ({"time_unit": "month"}, {"time_zone": "Europe/Berlin"}, {"date_order": "dmy"}):
+        with suppress(InputError):
+            table("date;inflow [kg/month]\n" + "".join(f"{line};1\n" for line in text.splitlines()), **settings)
+
+
+def units(text):
+    first, second, *_ = *text.splitlines(), "", ""
+    with suppress(InputError):
+        planned("PlugFlow", {"velocity": first, "coolingTime": second}, time_unit="h")
+    with suppress(InputError):
+        planned("EntityDelay", {"delayTime": f"2 {first}"}, time_unit=second)
+    planned("Stock", input={"time [h]": [0, 1], f"inflow [{first}]": [1, 2], f"outflow [{second}]": [1, 2]})
+
+
+def with_member(archive, name, text):
+    """The same archive, with another text in one file."""
+    changed = BytesIO()
+    with zipfile.ZipFile(archive) as old, zipfile.ZipFile(changed, "w") as new:
+        for each in old.namelist():
+            new.writestr(each, text if each == name else old.read(each))
+    return changed.getvalue()
+
+
+def member(archive, name):
+    return zipfile.ZipFile(archive).read(name).decode()
+
+
+def sample_workbook():
+    book = openpyxl.Workbook()
+    for row in (["Orders"], ["date", "inflow", "delayTime"], [datetime(2024, 2, 28), 1.5, True]):
+        book.active.append(row)
+    book.active.append([datetime(2024, 3, 1, 8), "=1+2", timedelta(hours=36)])
+    book.save(SCRATCH / "sample.xlsx")
+    return SCRATCH / "sample.xlsx"
+
+
+def description(text):
+    Description(written("modelDescription.xml", text).parent).sized({"n": 3})
+
+
+def structure(text):
+    with Plan(load(written("in.ssd", text))):
+        pass
+
+
+def sample_structure():
+    for name, path in {"a.fmu": probe(unit="kg/s"), "b.fmu": probe(3, unit="t/h")}.items():
+        written(name, path.read_bytes())
+    linear = '<LinearTransformation factor="2" offset="1"/>'
+    mapped = ssp.binding(mapping=f'<MappingEntry source="k" target="a.gain">{linear}</MappingEntry>', k=3)
+    parts = [
+        ssp.component("a", ssp.binding(u='<Real value="5" unit="g/s"/>'), source="a.fmu"),
+        ssp.system("inner", [ssp.component("b", source="b.fmu")], [ssp.connection("in", "b.u")], **{"in": "input"}),
+    ]
+    wires = [ssp.connection("a.y", "inner.in", linear), ssp.connection("k", "a.gain"), ssp.connection("a.x", "out")]
+    top = ssp.system("top", parts, wires, [mapped, ssp.binding(k=2)], k="parameter <Real/>", out="output <Real/>")
+    return ssp.description(top)
 
 
 def history(text):
@@ -67,18 +158,71 @@ def records(text):
     running(EntityService({"arrivals": 2, "entitiesIn": text})).do_step(0, 2)
 
 
+WORKBOOK, SHEET = sample_workbook(), "xl/worksheets/sheet1.xml"
+
 TARGETS = {
     "expression": (expression, ["a * entity.size + uniform(1, b) if time > 2 ^ 3 else max(-1, round(x), 1e9 // 3)"]),
     "table": (
         table,
         [
-            "Date,u\n31/01/24 8:00+01:00,1\n",
-            "#1\ndouble u(1,2)\n0 1\n",
-            "A title\ntime;inflow [kg]\n0;1,5\n2;1.200,5\n",
-            'time,u\n0,"1"\n1e3,true\n',
+            "Date,inflow\n31/01/24 8:00+01:00,1\n",
+            "A title\ntime;inflow [kg/h]\n0;1,5\n2;1.200,5\n",
+            'time,inflow,Article\n0,"1",A\n0,2,A\n1e3,true,B\n',
         ],
     ),
-    **{f"state-{version}": (partial(saved_state, version), [sample_state(version)]) for version in (1, 2)},
+    "dates": (
+        dates,
+        [
+            "2024-01\n2024-02",
+            "2024-03-31T02:30:00.5+02:00\n2024-10-27 2:30Z",
+            "31.01.24 8:00\n29.2.2024 8:00",
+            "March 31, 2024\n1-Apr-24 8:00 PM",
+            "2024-W52\n2025-W01",
+            "202312\n202401",
+            "20240131\n45382\n1709078400",
+            "8:30\n36:00:00",
+        ],
+    ),
+    "units": (units, ["kg/h\nt/min", "3.6 km/h\n2 days", "pallets per day\nkW", "m3/s\nkg.s-1", "degC\nweek"]),
+    "workbook": (
+        lambda text: table(with_member(WORKBOOK, SHEET, text), "in.xlsx"),
+        [member(WORKBOOK, SHEET)],
+    ),
+    "modelica-table": (table, ["#1\n# orders\ndouble inflow(2,2) # comment\n0 1.5\n2, 1200;\n"]),
+    "arrival-log": (
+        lambda text: planned("EntitySource", {"arrivalLog": written("log.csv", text)}, time_unit="min"),
+        ["Arrived;Work [h];entity.size\n14.05.2024 08:30;0,5;1\n14.05.2024 08:45;0,25;2\n", "time,id,a b\n0,1,2\n"],
+    ),
+    "long-table": (
+        partial(table, lanes="Art", interpolate=True),
+        ["time,Art,inflow [kg/h],delayTime\n0,007,1,2\n0,7,2,3\n1,7,0,3\n1,7,4,3\n2,B,1,1\n"],
+    ),
+    "ssp": (structure, [sample_structure()]),
+    **{
+        f"description-{version}": (
+            description,
+            [
+                member(path, "modelDescription.xml")
+                for path in (
+                    probe(version, unit="kg/s"),
+                    packing.build("Stock", SCRATCH, fmi=version, values={"width": 2}),
+                )
+            ],
+        )
+        for version in (2, 3)
+    },
+    "journal": (
+        lambda text: Journal(written("journal.csv", text)),
+        ['delayTime,seed,load,key\n2,1,4.5,0a1b\n\'-x,seed,mean(load),key\n"a,b",1,nan,0a1c\n'],
+    ),
+    **{
+        f"state-{version}": (
+            partial(saved_state, partial(make_component, PureDelay, {"nOutflows": 2}), version),
+            [sample_state(f"PureDelay-{version}")],
+        )
+        for version in (1, 2)
+    },
+    "packed-state": (partial(saved_state, lambda: make_component(packed_works()), 2), [sample_state("works.toml-2")]),
     "system": (
         lambda text: parse_system(text, Path()),
         [path.read_text() for path in ROOT.glob("examples/*/system.toml")],
@@ -88,6 +232,22 @@ TARGETS = {
 }
 
 
+WORD = re.compile(rb"[\w.+-]+")
+PIECE = re.compile(rb'<[^<>]*/>| \w+="[^"]*"|\[[^][]*\]|\{[^{}]*\}|.*\n')
+ODD = b"0 -1 1.5 9999 99999999999 1e308 1e999 nan null true x [] {} 1e-320 \xc2\xb2 \xd9\xa3".split()
+
+
+def mutated(data, size, seed):
+    """Random bytes rarely leave XML or JSON whole, so half the time a word or a piece is exchanged."""
+    random = Random(seed)
+    found = list(random.choice([WORD, WORD, PIECE]).finditer(data))
+    if not found or random.random() < 0.5:
+        return atheris.Mutate(data, size)
+    old, other = random.choice(found), random.choice(found)[0]
+    new = random.choice([b"", other, other + old[0], random.choice(ODD), random.choice(ODD)])
+    return (data[: old.start()] + new + data[old.end() :])[:size]
+
+
 def attempt(target, data):
     with suppress(InputError):
         TARGETS[target][0](data.decode(errors="replace"))
@@ -95,8 +255,9 @@ def attempt(target, data):
 
 if __name__ == "__main__":
     target = sys.argv.pop(1)
+    logging.disable()
     with tempfile.TemporaryDirectory() as corpus:
         for number, sample in enumerate(TARGETS[target][1]):
             Path(corpus, str(number)).write_text(sample)
-        atheris.Setup([*sys.argv, corpus], lambda data: attempt(target, data))
+        atheris.Setup([*sys.argv, corpus], lambda data: attempt(target, data), custom_mutator=mutated)
         atheris.Fuzz()

@@ -470,3 +470,17 @@ def test_the_credit_of_a_linked_block_counts_its_arrivals():
     result = simulate(line, stop_time=30, record=["d.credit", "d.arrivals", "d.size"])
     assert result["d.credit"].tolist() == (result["d.arrivals"] + 1 - result["d.size"]).tolist()
     assert result["d.credit"][-1] == 10
+
+
+@pytest.mark.parametrize(
+    ("values", "warns"), [({}, True), ({"capacity": 100}, False), ({"maximumCapacity": True}, False)]
+)
+def test_a_queue_says_when_its_default_capacity_is_filled(values, warns, caplog):
+    simulate(network("s => q", "q => d", s=source(), q=block("EntityQueue", **values), d=delay(2)), stop_time=300)
+    assert ("has filled its default capacity" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(("values", "warns"), [({}, True), ({"discipline": "FIFO"}, False)])
+def test_a_priority_that_nothing_heeds(values, warns, caplog):
+    simulate(network("s => v", s=source(**{"entity.priority": "1"}), v=service(1, **values)), stop_time=3)
+    assert ("s.entity.priority changes nobody's turn" in caplog.text) == warns

@@ -131,3 +131,33 @@ def test_a_systems_own_values_have_to_have_an_effect(values, switch, load):
     with pytest.raises(InputError, match="has no effect, since it is switched off"):
         simulate(system, stop_time=9)
     assert simulate(system, switch, stop_time=9)["d.load"][-1] == approx(load)
+
+
+def test_a_log_that_begins_in_full_swing(caplog):
+    times = np.arange(0, 400.0, 10)
+    signal = 70 + 8 * np.sin(np.maximum(times - [[0], [70]], 0) / 50)
+    table = {"time": times, "u": signal[0], "y": signal[1]}
+    result = fit("DelayFixed", {"delayTime": (0, 200)}, input=table, step_size=10)
+    assert 60 < result.values["delayTime"] <= 70 and result.rms["y"] == 0 and "init=SteadyState" in caplog.text
+    fit(System({"": block("DelayFixed", init="FixedValue")}), {"delayTime": (50, 200)}, input=table, step_size=10)
+    assert "explains less than half of how y varies" in caplog.text
+
+
+def test_the_time_of_no_entity_is_not_the_shortest(caplog):
+    line = network("s => v", "v => k", s=block("EntitySource"), v=block("EntityService"), k=block("EntitySink"))
+    system = replace(line, stop_time=10, record=["k.p95TimeInSystem", "v.meanTimeInBlock", "k.count"])
+    quick, slow = sweep(system, {"v.delayTime": [0.5, 500]}, workers=1).runs.tolist()
+    assert quick[2:] == (0.5, 0.5, 9) and slow[2:] == approx((np.nan, np.nan, 0), nan_ok=True)
+    assert "k.p95TimeInSystem is nan in 1 of the runs" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["my,notes", "my,notes\n", "lock,key\n1,2\n"])
+def test_another_file_is_no_journal(text, tmp_path):
+    (tmp_path / "notes.csv").write_text(text)
+    with pytest.raises(InputError, match="is not a sweep's journal"):
+        sweep(FILLING, journal=tmp_path / "notes.csv", workers=1)
+
+
+def test_csv_is_not_written_under_another_formats_name(tmp_path):
+    with pytest.raises(InputError, match=r"tables are written as CSV\. Name it log\.csv"):
+        simulate("EntitySource", entity_log=tmp_path / "log.xlsx")

@@ -61,6 +61,13 @@ class EntityBlock(Block, tag="entity block", fields=""):
         """The place of an attribute in an entity, which is a tuple."""
         return self.core.columns.index(attribute)
 
+    def is_unobserved(self, output: str) -> bool:
+        """Whether an output is a statistic of entities' times, and none has been counted yet."""
+        for ending, name in (("TimeInBlock", "time_in_block"), ("WaitingTime", "waiting_time")):
+            if output.endswith(ending):
+                return not self.station.moments[name].weight
+        return False
+
     # The life cycle.
 
     def start(self) -> None:

@@ -1,4 +1,6 @@
+from collections.abc import Iterator, Mapping
 from operator import itemgetter
+from typing import Any
 
 from ..core.clock import NEVER
 from ..kernels.entities import Discipline, Queue
@@ -10,7 +12,8 @@ from .parts.entity_exit import EntityExit
 from .parts.entity_room import EntityRoom, EntityView
 from .parts.entity_statistics import EntityStatistics
 
-_CAPACITY = Input(100, "How many fit in. Lowering it evicts nobody.", min=0, unless="maximumCapacity")
+_DEFAULT_CAPACITY = 100
+_CAPACITY = Input(_DEFAULT_CAPACITY, "How many fit in. Lowering it evicts nobody.", min=0, unless="maximumCapacity")
 
 
 class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
@@ -27,6 +30,7 @@ class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
     preemption = Parameter(False, "True: a full queue takes a newcomer, and drops whoever is then last in turn.")
 
     start_inputs = ("capacity",)
+    unsaved = (*EntityBlock.unsaved, "_has_default_capacity")
 
     @computed("The total that gave up.")
     def timedOut(self) -> int:
@@ -35,6 +39,21 @@ class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
     @computed("The total dropped by preemption.")
     def preempted(self) -> int:
         return int(self.station.preempted)
+
+    def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
+        self._has_default_capacity = "capacity" not in values
+        yield from ()
+
+    def show(self) -> None:
+        super().show()
+        station = self.station
+        is_default = self._has_default_capacity and self.core.is_shared and station.capacity == _DEFAULT_CAPACITY
+        if is_default and max(station.size, station.moments["size"].maximum) >= _DEFAULT_CAPACITY:
+            self.warn_once(
+                "full",
+                f"it has filled its default capacity of {_DEFAULT_CAPACITY}, and its statistics leave out those that "
+                "find no room. Give it a capacity, or set maximumCapacity",
+            )
 
     def make_station(self) -> Queue:
         return Queue(discipline=self.discipline, timeout=self.timeout, preemption=self.preemption)

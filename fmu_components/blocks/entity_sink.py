@@ -57,5 +57,8 @@ class EntitySink(EntityBlock, tag="EntitySink", fields=""):
         last = self.station.last
         return float((last and last[self.column(name)]) or 0.0)
 
+    def is_unobserved(self, output: str) -> bool:
+        return output.endswith("TimeInSystem") and not self.station.ages.weight
+
     def make_station(self) -> Sink:
         return Sink()

@@ -11,6 +11,8 @@ from ..engine.ports import Port, qualified
 from ..kernels.expression import Expression
 from .connections import Connections
 
+_PRIORITY = f"{PREFIX}priority"
+
 
 def _is_one_block(model: Model) -> bool:
     """A packed system does not show what its entities have."""
@@ -84,6 +86,18 @@ class Attributes:
                 if text.strip():
                     with at(f"{qualified(name, variable.name)} = {text!r}"):
                         self._check(name, Expression(text))
+
+    def unheeded_priority(self) -> Port | None:
+        """Where entities get a priority, if no block has been told what to do about it."""
+        ports = [Port(name, variable) for name in self.names for variable in self.members.models[name].variables]
+        for port in ports:
+            is_expression = self.members.variable(port).role == Role.EXPRESSION
+            if port.variable == "discipline" and (self.members.is_given(port) or port.component in self.members.fmus):
+                return None
+            if is_expression and _PRIORITY in str(self.members.value(port)):
+                return None
+        has_line = any(port.variable == "discipline" for port in ports)
+        return next((port for port in ports if has_line and port.variable == _PRIORITY and self._has_value(port)), None)
 
     def _check(self, name: str, expression: Expression) -> None:
         variables = self.members.models[name].variables

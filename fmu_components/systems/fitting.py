@@ -1,7 +1,7 @@
 """Finding the parameters with which a system best matches measurements, by least squares."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import inf, isfinite
@@ -15,7 +15,7 @@ from ..core.errors import InputError, SimulationError
 from .dates import Calendar
 from .measurements import Measurements
 from .plan import Plan
-from .system import System
+from .system import SINGLE, System
 from .system_file import load
 
 log = logging.getLogger("fmu_components")
@@ -28,12 +28,15 @@ _SCOUTS = 64
 _STARTS = 3
 _WORST = 1e9
 _UNSETTLED = "Held inputs show a delay only to the nearest row: try --interpolate, or find fewer parameters"
+_POOR = "Check the ranges, and how the blocks start: try init=SteadyState, or --warm-up"
 _NUDGE = 1e-4
 """The share of a range over which slopes are taken, which is far above the noise from a run's steps."""
 
 
 @dataclass
 class Fit:
+    """The parameters that fit best, and how well."""
+
     values: dict[str, float]
     errors: dict[str, float]
     """Standard errors, for independent noise. Infinite where the measurements do not settle a value."""
@@ -75,7 +78,10 @@ def fit(
             raise InputError(
                 f"{name} is not a Real, and only those can be fitted. Try its values with --set or a sweep"
             )
+        may_start_steady = _has_open_start(plan, ranges)
     search = _Search(data, ranges, on_progress)
+    if may_start_steady:
+        _choose_start(search)
     with _quietly():
         point = search.best()
         errors = search.errors(point)
@@ -87,6 +93,10 @@ def fit(
             log.warning("the measurements do not settle %s, since values near it fit as well. %s", name, _UNSETTLED)
     fitted = data.simulated(values)
     residuals = data.values - fitted
+    rms = np.sqrt(np.nanmean(residuals**2, axis=0))
+    for name, miss, spread in zip(data.names, rms, np.nanstd(data.values, axis=0)):
+        if spread and miss**2 > spread**2 / 2:
+            log.warning("the fit explains less than half of how %s varies. %s", name, _POOR)
     columns = {"time": data.times, **({"date": data.calendar.moments(data.times)} if data.calendar else {})}
     for index, name in enumerate(data.names):
         kinds = {"measured": data.values, "fitted": fitted, "residual": residuals}
@@ -94,12 +104,32 @@ def fit(
     return Fit(
         values,
         dict(zip(ranges, errors.tolist())),
-        dict(zip(data.names, np.sqrt(np.nanmean(residuals**2, axis=0)).tolist())),
+        dict(zip(data.names, rms.tolist())),
         np.asarray(np.rec.fromarrays(list(columns.values()), dtype=[(name, c.dtype) for name, c in columns.items()])),
         search.runs,
         data.calendar,
         data.time_unit,
     )
+
+
+def _has_open_start(plan: Plan, ranges: Collection[str]) -> bool:
+    """Whether it is a lone block of ours, and the user has not said how it starts."""
+    if SINGLE not in plan.members.blocks or "init" not in plan.models[SINGLE].variables or plan.system.initial:
+        return False
+    return not {"init", "initialValue", "history"} & {*ranges, *plan.system.components[SINGLE]["parameters"]}
+
+
+def _choose_start(search: "_Search") -> None:
+    """A log rarely begins with an empty plant, and its first rows would then outweigh all others."""
+    data, costs = search.data, []
+    systems = [data.system, data.system.with_values({"init": "SteadyState"})]
+    points = np.linspace(0, 1, 17)[1::2, None].repeat(len(search.names), axis=1)
+    with _quietly():
+        for data.system in systems:
+            costs.append(min(np.mean(search.residuals(point) ** 2) for point in points))
+    data.system = systems[is_steady := bool(costs[1] < 0.99 * costs[0])]
+    if is_steady:
+        log.warning("the block is started with init=SteadyState, which fits better than a start from 0")
 
 
 class _Search:

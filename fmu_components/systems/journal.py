@@ -26,8 +26,10 @@ class Journal:
         self.start = b"\n" if text and not text.endswith("\n") else b""
         """What has to come before the next row."""
         lines = text.replace("\0", "").splitlines()
-        if len(lines) > 1 and not lines[0].endswith(f",{_KEY}"):
-            raise InputError(f"{path} is not a sweep's journal, and would be overwritten. Choose another name")
+        if lines and not (lines[0].endswith(f",{_KEY}") and "seed" in lines[0].split(",")):
+            raise InputError(
+                f"{path} is not a sweep's journal, and would be overwritten. Move it, or choose another name"
+            )
         for line in lines:
             with suppress(csv.Error, ValueError):  # a damaged row's run is done again
                 self._read(*csv.reader([line]))
@@ -46,6 +48,7 @@ class Journal:
         return results
 
     def add(self, job: Job, case: Mapping[str, Any], results: Mapping[str, float]) -> None:
+        """Keep the results of a job, beside the parameters that it has."""
         if not self.path:
             return
         header = [*case, *results, _KEY]

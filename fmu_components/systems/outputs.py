@@ -17,6 +17,8 @@ from ..packaging.archives import writing
 
 log = logging.getLogger("fmu_components")
 
+_OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".ods", ".json", ".parquet", ".mat", ".npy", ".h5", ".zip", ".gz")
+
 
 def as_cell(value: Any) -> Any:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
@@ -24,6 +26,7 @@ def as_cell(value: Any) -> Any:
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    """In UTF-8, each with its line break."""
     text = StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
@@ -95,6 +98,8 @@ class Outputs:
         self.is_complete = True
         for output in (output for output in self.outputs if output.draft.is_dir()):
             raise InputError(f"{output.draft} is a folder. Name a file")
+        for path in (each.final for each in self.outputs if each.final.suffix.lower() in _OTHER_FORMATS):
+            raise InputError(f"{path}: tables are written as CSV. Name it {path.with_suffix('.csv').name}")
         files = [path for each in self.outputs if not each.is_stream for path in (each.final, each.draft)]
         check_paths([*files, *others], read)
 

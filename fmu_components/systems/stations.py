@@ -1,5 +1,6 @@
 """What a system tells its entity blocks: pools, the warm-up, and the attributes that they get."""
 
+import logging
 from collections.abc import Collection
 
 from ..blocks.parts.records import ATTRIBUTES
@@ -17,6 +18,9 @@ def prepare_stations(connections: Connections, driven: Collection[Port]) -> None
     """Check the entity blocks, and give them the values that follow from the system."""
     members, attributes = connections.members, Attributes(connections, driven)
     attributes.check()
+    if port := attributes.unheeded_priority():
+        remedy = 'Give a queue or a service discipline = "Priority"'
+        logging.getLogger("fmu_components").warning("%s changes nobody's turn. %s", port, remedy)
     for name in attributes.names:
         variables = members.models[name].variables
         if imposed := attributes.imposed[name]:

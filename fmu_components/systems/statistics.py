@@ -1,6 +1,7 @@
 """What a sweep keeps of a run."""
 
 from collections.abc import Sequence
+from math import nan
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _TOTALS = {"inflow": "cumulativeInflow", "meanOutflow": "cumulativeOutflow"}
 
 
 def run_statistics(plan: Plan, names: Sequence[str]) -> dict[str, list[float]]:
-    """Run a plan. For each of the named statistics, that of each column."""
+    """Run a plan. For each of the named statistics, that of each column, or NaN if there is none."""
     count, warm_up = len(plan.columns), plan.system.warm_up
     since = plan.start_time if warm_up is None else max(plan.start_time, warm_up)
     if set(names) != {"last"}:
@@ -36,7 +37,14 @@ def run_statistics(plan: Plan, names: Sequence[str]) -> dict[str, list[float]]:
     if first and (span := tally.last[0] - first[0][0]):
         for index, mean in zip(totals, ((tally.last - first[0])[1 + count :] / span).tolist()):
             values["mean"][index] = mean
-    return {name: values[name][:count] for name in names}
+    unseen = [_is_unobserved(plan, port) for port in plan.columns[:count]]
+    return {name: [nan if is_unseen else value for value, is_unseen in zip(values[name], unseen)] for name in names}
+
+
+def _is_unobserved(plan: Plan, port: Port) -> bool:
+    """A block shows 0 for the times of no entities, which would rank as the best and count in a mean."""
+    members = plan.members
+    return members.is_station(port.component) and members.blocks[port.component].slave.is_unobserved(port.variable)
 
 
 def _total(plan: Plan, port: Port) -> Port | None:

@@ -1,12 +1,13 @@
 """Many runs of one system: over a grid of parameters, and over seeds."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
-from math import nan, prod
+from math import isnan, nan, prod
 from pathlib import Path
 from typing import Any
 
@@ -115,6 +116,7 @@ class Study:
     def run(
         self, journal: Path | None, executor: Executor | None, workers: int | None, on_progress: Callable[[int], object]
     ) -> None:
+        """Do the runs that the journal lacks."""
         if workers is not None and workers < 1:
             raise InputError(f"workers = {workers}: use at least 1")
         pack, kept = Packer(self.system, self.statistics), Journal(journal)
@@ -136,11 +138,15 @@ class Study:
                     on_progress(1)
         if kept.found:
             log.info("%d of the %d runs were taken from %s", kept.found, self.count, journal)
+        results = (outcome for outcome in self.outcomes.values() if not isinstance(outcome, str))
+        for name, count in Counter(name for each in results for name in each if isnan(each[name])).items():
+            log.warning("%s is nan in %d of the runs, as it is where no entity has been counted", name, count)
         if not self.has_results:
             raise SimulationError(f"every run failed. The first: {self.outcomes[0]}")
 
     @property
     def has_results(self) -> bool:
+        """Whether any run has ended well."""
         return any(not isinstance(outcome, str) for outcome in self.outcomes.values())
 
     def result(self) -> Sweep:

@@ -20,6 +20,7 @@ Outcomes = Generator[tuple[int, Outcome], None, None]
 
 
 def execute(jobs: Mapping[int, Job], executor: Executor) -> Outcomes:
+    """Do them on someone else's executor."""
     futures = {}
     try:
         with suppress(BrokenExecutor):  # the jobs without a future are reported below
@@ -38,6 +39,7 @@ def execute(jobs: Mapping[int, Job], executor: Executor) -> Outcomes:
 
 
 def execute_locally(jobs: Mapping[int, Job], workers: int | None) -> Outcomes:
+    """Do them in processes of their own, by default one for each core."""
     hit = []
     with _pool(workers) as pool, closing(execute(jobs, pool)) as outcomes:
         for number, outcome in outcomes:
