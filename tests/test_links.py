@@ -484,3 +484,14 @@ def test_a_queue_says_when_its_default_capacity_is_filled(values, warns, caplog)
 def test_a_priority_that_nothing_heeds(values, warns, caplog):
     simulate(network("s => v", s=source(**{"entity.priority": "1"}), v=service(1, **values)), stop_time=3)
     assert ("s.entity.priority changes nobody's turn" in caplog.text) == warns
+
+
+@pytest.mark.parametrize("name", ["arrivals", "departureLimit"])
+def test_a_formula_gives_a_total(name):
+    def departures(expression):
+        parts = {"f": block("Formula", expression=expression), "q": block("EntityQueue", arrivals=9)}
+        return simulate(network(f"f.y -> q.{name}", **parts), stop_time=2)["q.departures"][-1]
+
+    assert departures("3 if time > 1 else 0") == 3
+    with pytest.raises(SimulationError, match="use a whole number"):
+        departures("2.5")

@@ -125,6 +125,7 @@ def test_integer_columns_are_checked(tmp_path):
         ("time [h],inflow [kg/min]\n0,1\n2,2\n", {}, [60, 60, 120]),
         ("Time (Hours),inflow (pallets per day)\n0,24\n2,48\n", {}, [1, 1, 2]),
         ("time,inflow\n[min],[m3/s]\n0,1\n120,2\n", {"time_unit": "h"}, [3600, 3600, 7200]),
+        ("time [h],inflow [kg.min-1]\n0,1\n2,2\n", {}, [60, 60, 120]),
         ("time,inflow [1/week]\n0,7\n2,14\n", {"time_unit": "day"}, [1, 1, 2]),
         ("time,Qty (pcs)\n0,7\n2,14\n", {"time_unit": "day", "columns": {"Qty": "inflow [pcs/week]"}}, [1, 1, 2]),
         ("time,inflow\n0:00:00,1\n0:02:00,2\n", {"time_unit": "min"}, [1, 1, 2]),

@@ -65,6 +65,7 @@ class Events:
             if not _tells_in_event_mode(model)
         )
         self.settled: list[int] | None = [] if is_known else None
+        self.shows_all = False
         self.settling_steps = self.shown = 0
         """How many steps in a row have been tiny, and how many have ended on events just to show them."""
 
@@ -76,7 +77,7 @@ class Events:
     def next_time(self, now: float, end: float) -> float:
         """When the next step has to end, if not at `end`. `now` asks for a tiny one."""
         start, totals, calendar = self.network.clock.start, list(map(read, self.totals)), self.calendar
-        if self.shown_span and self.shown > _HEAD_START + SHOWN_EVENTS * now / self.shown_span:
+        if self.shown_span and not self.shows_all and self.shown > _HEAD_START + SHOWN_EVENTS * now / self.shown_span:
             self.shown_span = 0.0
         times = self.all_times if self.shown_span else self.times
         coming = [due for slot in times if (due := read(slot) - start) > now - self.slack]

@@ -62,6 +62,7 @@ class Schedule:
         step_size: float,
         output_interval: float | None,
         output_times: Sequence[float] = (),
+        tallied_from: float | None = None,
     ) -> None:
         network = couplings.network
         self.start, self.feed = network.clock.start, network.feed
@@ -75,6 +76,8 @@ class Schedule:
         self.has_output_interval = bool(output_interval or output_times)
         self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
         self.events = Events(couplings, calendar, self.slack, 0.0 if output_interval else self.length)
+        self.events.shows_all = tallied_from is not None
+        self.tallied_from = (tallied_from or 0.0) - self.start if self.events.shows_all else inf
         self.has_jumps, self.has_events = bool(self.jumps.allowances), self.events.may_come
         self.is_result = True
         """Whether the time that the last step was asked for is a row of the results."""
@@ -97,6 +100,8 @@ class Schedule:
         end = steps.next if steps.next < self.length - slack else self.length
         if now + slack < self.feed.next_time < end - slack:
             end = self.feed.next_time
+        if now + slack < self.tallied_from < end - slack:
+            end = self.tallied_from
         if self.has_output_interval:
             self.is_result = self.outputs.next <= now + slack
             if self.is_result:

@@ -45,6 +45,8 @@ class Setup(NamedTuple):
     """The inputs that the caller sets between steps."""
     output_times: Sequence[float] = ()
     """Rows for these, in their order, in place of those at an interval."""
+    tallied_from: float | None = None
+    """For statistics over time: a step ends here, and one at every event, however many there are."""
 
 
 class Simulation:
@@ -76,7 +78,13 @@ class Simulation:
         setup, couplings, stations = self.setup, self.couplings, self.network.stations
         calendar = CalendarRunner(couplings, stations) if stations else None
         schedule = Schedule(
-            couplings, calendar, setup.stop_time, self.step_size, setup.output_interval, setup.output_times
+            couplings,
+            calendar,
+            setup.stop_time,
+            self.step_size,
+            setup.output_interval,
+            setup.output_times,
+            setup.tallied_from,
         )
         master = MASTERS[setup.master](couplings, self.step_size, setup.tolerance)
         return Run(couplings, calendar, schedule, master, self.own_steps)

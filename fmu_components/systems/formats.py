@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from os import PathLike
@@ -18,13 +17,13 @@ from .dates import is_date
 from .numbers import MAX_EXACT, is_number
 from .sheets import Sheet, is_named, plain, split_unit, texts
 from .text import read_bytes, read_text
+from .workbooks import SUFFIXES, as_text, filled_rows, read_workbook
 
 MAX_TABLE_BYTES = 1_000_000_000
 MAX_TITLE_ROWS = 100
 TIME_NAMES = ("time", "t", "timestamp", "datetime", "date/time", "date", "zeit", "datum")
 
 _DELIMITERS = ",;\t| "
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MODELICA = re.compile(r"^\s*(?:double|float)\s+(\w+)\s*\(\s*(\d{1,9})\s*,\s*(\d{1,9})\s*\)", re.MULTILINE)
 
 Row = tuple[int, list[str]]
@@ -37,7 +36,7 @@ def read_sheet(source: Any, time: str = "", part: str | None = None, labels: Seq
     The columns of `labels` keep their spelling, since the articles 007 and 7 are not the same.
     """
     is_file = isinstance(source, str | PathLike)
-    if is_file and Path(source).suffix.lower() in _WORKBOOKS:
+    if is_file and Path(source).suffix.lower() in SUFFIXES:
         data = read_bytes(Path(source), MAX_TABLE_BYTES)
         with at(source):
             return _from_workbook(data, time, part)
@@ -77,7 +76,10 @@ def _refuse_part(part: str | None) -> None:
 
 def _no_header(time: str) -> InputError:
     wanted = f"the column {time!r}" if time else "a column named time, or one of dates"
-    return InputError(f"no header row found. It needs {wanted}. Name any other time column, as in --column Week=time")
+    return InputError(
+        f"no header row found in the first {MAX_TITLE_ROWS} rows. It needs {wanted}. "
+        "Name any other time column, as in --column Week=time"
+    )
 
 
 def _lines(data: bytes) -> TextIOWrapper:
@@ -180,29 +182,12 @@ def _chosen(parts: Mapping[str, Part], name: str | None, is_table: Callable[[Par
 
 
 def _from_workbook(data: bytes, time: str, part: str | None) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    def rows(sheet: Any) -> Iterator[Row]:
-        cells = (list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False))
-        return (row for row in enumerate(cells, 1) if "".join(row[1]).strip())
-
-    try:
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    except CalamineError as error:
-        raise InputError(f"this is not a readable workbook: {error}") from None
-    name = _chosen(sheets, part, lambda sheet: len(sheets) == 1 or _header(rows(sheet), time))
-    filled = list(rows(sheets[name])) if name else []
+    sheets = read_workbook(data)
+    name = _chosen(sheets, part, lambda sheet: len(sheets) == 1 or _header(filled_rows(sheet), time))
+    filled = list(filled_rows(sheets[name])) if name else []
     if not (header := _header(filled, time)):
         raise _no_header(time)
     return _from_rows(header[2], (row for row in filled if row[0] > header[1]))
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    return "" if cell is None else str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _from_modelica(text: str, part: str | None) -> Sheet:
@@ -244,4 +229,4 @@ def _as_cells(column: Any) -> Any:
     cells = np.asarray(column, dtype="datetime64[ns]" if kind == "M" else None)
     if cells.dtype.kind in "bf" or (cells.dtype.kind in "iu" and not (np.abs(cells.astype(float)) >= MAX_EXACT).any()):
         return cells.astype(float)
-    return cells if cells.dtype.kind in "Mm" or cells.ndim != 1 else texts(list(map(_as_text, cells.tolist())))
+    return cells if cells.dtype.kind in "Mm" or cells.ndim != 1 else texts(list(map(as_text, cells.tolist())))

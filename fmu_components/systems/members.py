@@ -14,7 +14,7 @@ from ..core.component import Component
 from ..core.errors import InputError, at
 from ..core.model import Model
 from ..core.units import SECOND, Unit
-from ..core.variables import Value, Variable
+from ..core.variables import Role, Value, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..slave.component import SlaveComponent
@@ -24,7 +24,7 @@ from ..slave.widths import names_in_a_lane
 from .arrival_logs import with_log_read
 from .lane_labels import LaneLabels
 from .system import System
-from .units import named_unit, time_unit, unit_of
+from .units import named_unit, scaled, time_unit, unit_of
 from .values import as_quantity, elements
 
 if TYPE_CHECKING:
@@ -156,9 +156,12 @@ class Members:
             self.values[name][variable.name] = variable.accept(through(value), check=False) if through else value
 
     def _in_own_unit(self, port: Port, value: Any) -> Any:
-        if not (quantity := as_quantity(value)) or self.variable(port).type != "Real":
+        variable = self.variable(port)
+        if not (quantity := as_quantity(value)) or (variable.type != "Real" and variable.role != Role.EXPRESSION):
             return value
         with at(f"{port.variable} = {value!r}"):
+            if variable.role == Role.EXPRESSION:  # in which only times have a unit
+                return repr(scaled(quantity[0], named_unit(quantity[1]).to(self.time_unit)))
             if not (unit := self.unit(port)):
                 raise InputError("it declares no unit to convert to. Give the number alone")
             given = self.models[port.component].units.get(quantity[1], Unit(""))

@@ -43,6 +43,8 @@ class Plan:
         system = self.system
         self.output_times: Sequence[float] = ()
         """If any, the only times before the stop to get rows, in their order."""
+        self.tallied_from: float | None = None
+        """If set, there is a row at this time, and one for every event."""
         self.step_size: float | None = None
         """Where it is not given, `start` chooses it."""
         self.fed: list[Port] = []
@@ -116,6 +118,7 @@ class Plan:
             system.tolerance,
             system.conserve,
             output_times=self.output_times,
+            tallied_from=self.tallied_from,
         )
         simulation = Simulation(self.members.components(), setup, self._stations())
         self.step_size = simulation.step_size
@@ -185,7 +188,7 @@ class Plan:
                 )
 
     def _feed(self, table: Table) -> Series:
-        columns = Columns(table, self.connections, self.given, self.timeline.unit)
+        columns = Columns(table, self.connections, self.given, self.timeline)
         times, fed, start_values, begins = columns.inputs(
             self.timeline.times(table), interpolate=self.system.interpolate
         )

@@ -9,7 +9,7 @@ from ..core.model import Model
 from ..core.units import BASES, SECOND, Linear, Unit
 
 _DIMENSIONS = ("[mass]", "[length]", "[time]", "[current]", "[temperature]", "[substance]", "[luminosity]")
-_MAX_LENGTH = 60
+MAX_UNIT_LENGTH = 60
 _FAR = 2.0**80
 """So large that an offset such as 273.15 is lost in it, and does not round the factor."""
 _PIECES = re.compile(r"\b(pcs?|pieces?|ea|each|units?)\b", re.IGNORECASE)
@@ -30,7 +30,7 @@ def named_unit(name: str) -> Unit:
     """A unit as people write it, such as `kg/h`, `days` or `degC`. It has no powers if its name is unknown."""
     if name == SECOND.name:
         return SECOND
-    if len(name) > _MAX_LENGTH or re.search(r"\d\W*(\^|\*\*)", name):  # Pint would work out 9**9**9
+    if len(name) > MAX_UNIT_LENGTH or re.search(r"\d\W*(\^|\*\*)", name):  # Pint would work out 9**9**9
         return Unit(name)
     spelt = _PIECES.sub("count", re.sub(r"(?<=[a-zA-Z])(-\d|[234])\b", r"**\1", name))  # m3, kg.s-1
     try:
@@ -54,8 +54,8 @@ def time_unit(name: str | None) -> Unit:
 
 
 def split_rate(name: str) -> tuple[str, Unit] | None:
-    """The amount and the time in a unit such as `kg/h` or `pallets per day`."""
-    amount, *per = re.split(r"\s*/\s*|(?:^|\s)per\s", name)
+    """The amount and the time in a unit such as `kg/h`, `kg.h-1` or `pallets per day`."""
+    amount, *per = re.split(r"\s*/\s*|(?:^|\s)per\s", re.sub(r"\.([a-z]+)-1$", r"/\1", name))
     return (amount or "1", time) if len(per) == 1 and (time := duration_unit(per[0])) else None
 
 

@@ -5,7 +5,7 @@ from ...core.variables import MAX_INTEGER
 from ...kernels.entities.calendar import MAX_ENTITIES_PER_STEP
 from ...slave import Input, InputError, Part, computed
 from .entity_attributes import EntityAttributes
-from .entity_station import EntityStation
+from .entity_station import EntityStation, whole
 from .records import ATTRIBUTES, Reader
 
 _HANDOVER = 1e-8
@@ -44,7 +44,7 @@ class EntityEntrance(Part, tag="entity entrance", fields="throttled past_credits
         """Let in those that have been offered since the last step."""
         if self.arrivals != (offered := self.core.station.entrance.offered):
             require_rise("arrivals", self.arrivals, offered)
-            self._receive(range(offered + 1, self.arrivals + 1))
+            self._receive(range(offered + 1, whole("arrivals", self.arrivals) + 1))
             if dt and not self.core.is_shared:
                 self._watch_throttling()
         self.last_step = dt

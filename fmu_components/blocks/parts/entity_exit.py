@@ -8,7 +8,7 @@ from typing import Any
 from ...core.variables import MAX_INTEGER, Variable
 from ...kernels.entities.doors import Item
 from ...slave import Part
-from .entity_station import EntityStation
+from .entity_station import EntityStation, whole
 from .records import write_records
 
 _DEPARTURES = "The total that have left. Connect it to the next block's arrivals."
@@ -66,7 +66,7 @@ class EntityExit(Part, tag="entity exit", fields="last_departed departed_at"):
         for exit, name in zip(station.exits, self._names("departureLimit")):
             limit = getattr(self, name)
             if (limit := limit if limit < MAX_INTEGER else inf) != exit.limit:
-                station.set_limit(exit, limit)
+                station.set_limit(exit, whole(name, limit) if limit < inf else inf)
 
     def show(self) -> None:
         """Note who has left in this step."""

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.clock import NEGLIGIBLE, NEVER, Clock
 from ...kernels.entities.calendar import SLACK, Calendar
 from ...kernels.entities.station import Station
-from ...slave import Parameter, Part, Role, Setting
+from ...slave import InputError, Parameter, Part, Role, Setting
 from . import common
 
 
@@ -15,6 +15,13 @@ def tolerances(clock: Clock) -> tuple[float, float]:
     """Those for a calendar. The first does not depend on the start time, and the second is the noise in that."""
     tolerance = min(SLACK * clock.elapsed + NEGLIGIBLE * clock.dt, clock.tolerance)
     return tolerance, clock.tolerance - tolerance
+
+
+def whole(name: str, value: float) -> int:
+    """The value of an Integer input, which in a system may come from a formula."""
+    if value != int(value):
+        raise InputError(f"{name} = {value}: use a whole number, as floor() gives")
+    return int(value)
 
 
 def finish_instant(calendar: Calendar, clock: Clock) -> None:

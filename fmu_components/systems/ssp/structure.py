@@ -10,7 +10,7 @@ from .bindings import Bound, read_bindings
 from .transformations import Definitions, Kind
 
 MAX_ELEMENTS = 100_000
-_MAX_DEPTH = 50
+MAX_DEPTH = 50
 
 
 class End(NamedTuple):
@@ -52,8 +52,8 @@ class Structure:
         dictionaries: dict[str, str],
         depth: int,
     ) -> None:
-        if depth > _MAX_DEPTH:
-            raise InputError(f"its systems are nested more than {_MAX_DEPTH} deep")
+        if depth > MAX_DEPTH:
+            raise InputError(f"its systems are nested more than {MAX_DEPTH} deep")
         self._read_connectors(system, definitions, path)
         own = (each.attrib["name"] for each in system.iterfind("{*}SignalDictionaries/{*}SignalDictionary"))
         dictionaries = {**dictionaries, **{name: f"the dictionary {qualified(path, name)}" for name in own}}

@@ -1,0 +1,66 @@
+"""The cells of a workbook, as text."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from functools import reduce
+from io import BytesIO
+from typing import Any
+
+from ..core.errors import InputError
+from ..packaging.archives import MAX_UNPACKED_BYTES
+
+MAX_SHEET_CELLS = 50_000_000
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,12})"[^<>]*(?<!/)>(?!</c>)')
+"""One of an .xlsx that has more than a format."""
+
+
+def read_workbook(data: bytes) -> dict[str, Any]:
+    """Its sheets by their names."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with suppress(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):  # for calamine to judge
+        _check_size(data)
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        return {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+    except CalamineError as error:
+        raise InputError(f"this is not a readable workbook: {error}") from None
+
+
+def _check_size(data: bytes) -> None:
+    """calamine takes memory for all cells up to a stray one, and ends the process if there is none."""
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES} bytes")
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            columns, row = set(), 0
+            for cell in _CELL.finditer(archive.read(name)):
+                columns.add(cell[1])
+                row = max(row, int(cell[2]))
+            last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
+            if reduce(lambda number, letter: 26 * number + letter - 64, last, 0) * row > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"a sheet reaches to {last.decode()}{row}, which is over {MAX_SHEET_CELLS:,} cells. "
+                    "Clear any stray ones, or save it as CSV"
+                )
+
+
+def filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    """Those that are not blank, each with its number."""
+    rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
+    cells = ((number, list(map(as_text, row))) for number, row in rows if row.count("") < len(row))
+    return (row for row in cells if "".join(row[1]).strip())
+
+
+def as_text(cell: Any) -> str:
+    """A cell as a CSV file would have it."""
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return "" if cell is None else str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
