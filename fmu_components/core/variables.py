@@ -47,7 +47,7 @@ class Coupling(NamedTuple):
     stepwise: str = ""
     """Of an output: an Integer that is 1 if the output changes only at events, for inputs that are stepwise."""
     integrates: str = ""
-    """Of an output that is a stock: the inputs that it is the integral of, up to their signs, with spaces between."""
+    """Of an output that is a stock: the input that fills it and, after a space, any input that drains it."""
     changes: str = ""
     """Of an input: the parameter that tells whether its changes are jumps or a drift."""
     averaging: str = ""

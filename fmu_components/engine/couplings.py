@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from math import ceil
 
 from ..core.variables import Changes, Variable
 from .feed import Column
 from .graph import downstream, loops
+from .levels import Level, levels
 from .network import Network
 from .ports import Port
 
@@ -14,7 +16,7 @@ from .ports import Port
 class Couplings:
     """Make it after initialization. Without `conserve`, every input just holds the value from the start of a step."""
 
-    def __init__(self, network: Network, *, conserve: bool) -> None:
+    def __init__(self, network: Network, *, conserve: bool, midpoint: bool) -> None:
         self.network, self.conserve = network, conserve
         sources, columns = network.sources, network.feed.columns
         self.averaged = [t for t, source in sources.items() if self._wants_mean(t) and self._has_mean(source)]
@@ -22,6 +24,8 @@ class Couplings:
         self.averaged_columns = [
             port for port, column in columns.items() if column.is_linear and self._wants_mean(port)
         ]
+        self.halfway = list(self._levels()) if midpoint else []
+        """The connected inputs that get their source's level as it will be halfway through each step."""
 
         self.smooth = [target for target, source in sources.items() if not self.is_stepwise(source)]
         """The inputs that may change at every step."""
@@ -54,6 +58,14 @@ class Couplings:
         variable = self.network.variable(target)
         is_sampled = variable.coupling.changes or self.network.declared(target, variable.coupling.sampling)
         return self.conserve and variable.type == "Real" and variable.causality == "input" and not is_sampled
+
+    def _levels(self) -> Iterator[tuple[Port, Level]]:
+        network, levels_of = self.network, cache(partial(levels, self.network))
+        for target, source in network.sources.items():
+            if self._wants_mean(target) and not self._has_mean(source):
+                is_smooth = target.component not in network.on_calendar and not network.variable(target).is_discrete
+                if is_smooth and (level := levels_of(source.component).get(source.variable)):
+                    yield target, level
 
     def _has_mean(self, source: Port) -> bool:
         variable = self.network.variable(source)

@@ -7,6 +7,7 @@ from ..core.variables import Role
 from .couplings import Couplings
 from .graph import groups
 from .handovers import Account, Handover
+from .levels import halfway_stages
 from .loops import Cut, Loop
 from .network import Network, Stage, Wire
 from .ports import Port
@@ -40,6 +41,7 @@ class Program:
         self._cut: set[Port] = set()
         self.stages = [Stage([network.wire((network.feed.columns[p], "mean"), p) for p in couplings.averaged_columns])]
         self.table_means = self.stages[:1]
+        self.stages += halfway_stages(network, couplings.halfway)
         self.last_stages: list[Stage] = []
         stepped = [name for name in network.components if name not in network.on_calendar]
         self.bare_steps = [Stage([], network.stepper(name), name) for name in stepped]

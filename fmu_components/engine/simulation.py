@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 from ..core.component import Component, Stations
@@ -45,6 +46,9 @@ class Setup(NamedTuple):
     """The inputs that the caller sets between steps."""
     output_times: Sequence[float] = ()
     """Rows for these, in their order, in place of those at an interval."""
+    midpoint: bool = False
+    longest_step: float = inf
+    """A bound on the default step."""
 
 
 class Simulation:
@@ -64,8 +68,8 @@ class Simulation:
         feed.totals = [columns[port] for port in event_totals(self.network) if port in columns]
         self.solved = initialize(self.network, setup.values, setup.initial, stop)
         """The initial values that the conditions have led to."""
-        self.couplings = Couplings(self.network, conserve=setup.conserve)
-        self.step_size = setup.step_size or default_step(self.couplings, stop - start)
+        self.couplings = Couplings(self.network, conserve=setup.conserve, midpoint=setup.midpoint)
+        self.step_size = setup.step_size or min(default_step(self.couplings, stop - start), setup.longest_step)
         self.own_steps = own_steps(self.network, self.step_size, stop - start)
         for key, step in (("step_size", self.step_size), ("output_interval", setup.output_interval)):
             if step and ((stop - start) / step > MAX_STEPS or step < 10 * resolution(start, stop)):

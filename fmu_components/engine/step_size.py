@@ -19,6 +19,8 @@ FEWEST_STEPS = 100
 """For a smooth plot."""
 FINE, COARSE = 100, 10
 """Steps in a loop's time. Holding a value delays it by half a step, so these add 0.5% and 5% to that time."""
+ENOUGH_FOR_MEANS = 20
+"""Where every value is handed on as its mean, none is late, and the error falls with the square of the step."""
 AFFORDABLE_STEPS, MOST_STEPS = 1_000_000, 10_000_000
 """Fine steps are taken while a run takes seconds, and coarse ones while it takes minutes."""
 
@@ -29,19 +31,21 @@ def default_step(couplings: Couplings, length: float) -> float:
     """A power of ten that resolves the run and its loops, or a step that a component declares."""
     models = [component.model for component in couplings.network.components.values()]
     fixed = [Fraction(str(step)) for model in models if (step := _declared_step(model))]
-    wanted = [_power_of_ten(length / FEWEST_STEPS), *(model.longest_step or inf for model in models)]
+    wanted = [power_of_ten(length / FEWEST_STEPS), *(model.longest_step or inf for model in models)]
     if any(not model.can_vary_step and _declared_step(model) for model in models):  # no rows between its steps
         del wanted[0]
+    held = set(couplings.smooth) - {*couplings.averaged, *couplings.averaged_columns, *dict(couplings.halfway)}
+    fine = ENOUGH_FOR_MEANS if couplings.smooth and not held else FINE
     for time, needs_steps in _loop_times(couplings):
-        affordable = min(max(time / FINE, length / AFFORDABLE_STEPS), time / COARSE)
+        affordable = min(max(time / fine, length / AFFORDABLE_STEPS), time / COARSE)
         # A plain ring is exact at any step, and is quickest at one within its delay.
-        wanted.append(_power_of_ten(affordable if needs_steps else max(time, length / AFFORDABLE_STEPS)))
+        wanted.append(power_of_ten(affordable if needs_steps else max(time, length / AFFORDABLE_STEPS)))
     if fixed:
         common = Fraction(gcd(*(step.numerator for step in fixed)), lcm(*(step.denominator for step in fixed)))
         return _fitted(min(wanted), common if common * FINE >= min(fixed) else min(fixed), len(models) == 1)
     if length / min(wanted) <= MOST_STEPS * (1 + NEGLIGIBLE):
         return min(wanted)
-    step = 10 * _power_of_ten(length / MOST_STEPS * (1 - NEGLIGIBLE) ** 2)
+    step = 10 * power_of_ten(length / MOST_STEPS * (1 - NEGLIGIBLE) ** 2)
     log.warning("the system asks for steps of %g, but gets %g since the run is long. Set step_size", min(wanted), step)
     return step
 
@@ -77,7 +81,8 @@ def _is_whole(number: float) -> bool:
     return abs(number - round(number)) <= 1e-6 + NEGLIGIBLE * number
 
 
-def _power_of_ten(limit: float) -> float:
+def power_of_ten(limit: float) -> float:
+    """The largest one up to a limit."""
     return float(f"1e{floor(log10(limit) + NEGLIGIBLE / 10)}")
 
 

@@ -33,7 +33,10 @@ class Blueprint(NamedTuple):
     start_time: float
     stop_time: float | None
     step_size: float | None
+    finer_step: float | None
+    """A bound on the default step, if trial runs have called for one."""
     master: str
     tolerance: float
     conserve: bool
+    midpoint: bool
     warm_up: float | None

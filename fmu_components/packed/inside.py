@@ -72,6 +72,8 @@ class Inside:
             plan.tolerance,
             plan.conserve,
             outside,
+            midpoint=plan.midpoint,
+            longest_step=plan.finer_step or inf,
         )
         stations = None
         if blocks:

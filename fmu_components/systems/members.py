@@ -1,8 +1,8 @@
 """The components of a system: blocks in this process, and FMUs."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -166,13 +166,26 @@ class Members:
 
     def components(self) -> dict[str, Component]:
         """All of them, with the FMUs loaded."""
-        components: dict[str, Component] = dict(self.blocks)
+        return self._with_fmus(self.blocks, self._cleanup)
+
+    @contextmanager
+    def doubles(self) -> Iterator[dict[str, Component]]:
+        """New components like them, for a trial run."""
+        blocks = {
+            name: make_component(slave, parameters, name=name, messages=_Relay(name))
+            for name, (slave, parameters) in self.made_from.items()
+        }
+        with ExitStack() as cleanup:
+            yield self._with_fmus(blocks, cleanup)
+
+    def _with_fmus(self, blocks: Mapping[str, Component], cleanup: ExitStack) -> dict[str, Component]:
+        components = dict(blocks)
         for name, description in self.fmus.items():
             from .fmus.component import FmuComponent
 
             structure = {key: value for key, value in self.values[name].items() if description.is_structural(key)}
             components[name] = loaded = FmuComponent(name, self._folders[name], description, structure)
-            self._cleanup.callback(loaded.close)
+            cleanup.callback(loaded.close)
             with at(name):
                 loaded.configure()
         return {name: components[name] for name in self.models}

@@ -160,9 +160,11 @@ def packed_files(
         plan.start_time,
         plan.stop_time if plan.has_stop_time else None,
         system.step_size,
+        plan.finer_step() if is_whole and plan.has_stop_time and plan.is_packed else None,
         system.master,
         system.tolerance,
         system.conserve,
+        plan.midpoint,
         system.warm_up,
     )
     classes = {each: made_from[each][0] for each in members}

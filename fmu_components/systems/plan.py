@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from ..core.component import Stations
-from ..core.errors import InputError, at
+from ..core.errors import InputError, SimulationError, at
 from ..core.model import Experiment
 from ..core.units import SECOND
 from ..core.variables import Role, mixed_seed
@@ -24,6 +24,7 @@ from .members import Members
 from .system import SINGLE, System
 from .table import Table, table_for
 from .timeline import Timeline
+from .trials import Trials, unheard
 
 
 class Plan:
@@ -37,6 +38,7 @@ class Plan:
         A table of `measured` values shares the run's clock. Those, and a run that `is_tallied` over
         time, count from `warm_up`, which then needs no entity block.
         """
+        self.is_packed, self._is_tallied = is_packed, is_tallied
         self.given = system
         """As the user has it. `system` has numbers for its dates and shared values, and text for its logs."""
         table = self._read_tables(system.resolved(), measured)
@@ -101,9 +103,25 @@ class Plan:
             return {port: float(value) for name, value in self.system.initial.items() for port in self.ports(name)}
 
     def start(self) -> Simulation:
-        """Load and initialize the components."""
+        """Load and initialize the components, and choose the step."""
+        simulation = Simulation(self.members.components(), self._setup(), self._stations())
+        finer = Trials(simulation, self.members.doubles, is_tallied=self._is_tallied).finer_step()
+        self.step_size = simulation.step_size = finer or simulation.step_size
+        return simulation
+
+    def finer_step(self) -> float | None:
+        """What trial runs call for in place of the default step, if the system can run as it stands."""
+        if self.step_size or any(map(self.members.is_station, self.models)):
+            return None
+        with suppress(InputError, SimulationError), self.members.doubles() as components:
+            with unheard():
+                simulation = Simulation(components, self._setup())
+            return Trials(simulation, self.members.doubles).finer_step()
+        return None
+
+    def _setup(self) -> Setup:
         system, table = self.system, self.table
-        setup = Setup(
+        return Setup(
             self.start_time,
             self.stop_time,
             self.sources,
@@ -116,10 +134,8 @@ class Plan:
             system.tolerance,
             system.conserve,
             output_times=self.output_times,
+            midpoint=self.midpoint,
         )
-        simulation = Simulation(self.members.components(), setup, self._stations())
-        self.step_size = simulation.step_size
-        return simulation
 
     def _stations(self) -> Stations | None:
         members = self.members
@@ -232,6 +248,8 @@ class Plan:
         # An FMU's own step suits its own experiment.
         own_step = own.step_size if system.stop_time is None and not has_span else None
         self.step_size = _first(system.step_size, own_step)
+        # Whoever gives a step may mean a discrete-time model, as in system dynamics.
+        self.midpoint = system.conserve and (not system.step_size if system.midpoint is None else system.midpoint)
 
     def _choose_columns(self) -> None:
         if self.system.record is None:

@@ -59,6 +59,8 @@ class System:
     sheet: str | None = None
     date_order: str | None = None
     time_zone: str | None = None
+    midpoint: bool | None = None
+    """Whether a stock's level is handed on as it will be halfway through a step. By default only with no step_size."""
     changed: Sequence[str] = ()
     """The variables that have been given a value for this run, which then has to have an effect."""
     ssp: Any = None
@@ -84,6 +86,7 @@ class System:
             )
         for key in ("conserve", "interpolate"):
             _require(isinstance(getattr(self, key), bool), f"{key} = {getattr(self, key)!r}", "use true or false")
+        _require(isinstance(self.midpoint, bool | None), f"midpoint = {self.midpoint!r}", "use true or false")
         _require(self.seed is None or isinstance(self.seed, int), f"seed = {self.seed!r}", "use a whole number")
         _require(isinstance(self.initial, dict), "initial", "use a table of conditions")
         self.initial = _flattened(self.initial)

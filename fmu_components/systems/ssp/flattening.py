@@ -69,6 +69,7 @@ def as_fmus(plan: Plan) -> System:
         plan.stop_time,
         plan.step_size,
         record=list(shown),
+        midpoint=plan.midpoint,
         ports={name: str(port) for name, port in shown.items() if name != str(port)},
         **{
             key: getattr(plan.system, key)

@@ -253,6 +253,7 @@ def _settings(root: Element, top: Element) -> dict[str, Any]:
         settings.update(
             master=ours.attrib["master"], conserve=ours.attrib["conserve"] == "true", time_unit=ours.get("time_unit")
         )
+        settings["midpoint"] = ours.get("midpoint") == "true" or None
         if columns := {column.attrib["name"]: column.attrib["variable"] for column in ours.iterfind("{*}Column")}:
             settings.update(record=list(columns), ports={name: to for name, to in columns.items() if name != to})
     return settings

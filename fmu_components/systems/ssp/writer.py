@@ -70,6 +70,7 @@ def _structure(plan: Plan, resources: dict[Path, str]) -> Element:
         _for_omsimulator(annotations), "oms:FixedStepMaster", description="oms-ma", stepSize=repr(plan.step_size)
     )
     settings = {key: getattr(plan.system, key) for key in ("master", "conserve", "tolerance", "output_interval")}
+    settings["midpoint"] = plan.midpoint or None
     ours = {key: str(value).lower() for key, value in settings.items() if value is not None}
     ours.update({"time_unit": plan.system.time_unit} if plan.system.time_unit else {})
     run = SubElement(SubElement(annotations, "ssc:Annotation", type=TOOL), "Run", ours)
