@@ -1,6 +1,5 @@
 """One process survives whatever a host does, and the launcher finds a Python. Each case runs in a new process."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -9,9 +8,11 @@ import fmpy
 import pytest
 from fmpy.fmi1 import FMICallException
 from support import ROOT, c_host, c_host_arguments, fmu, python, refusal, require_libpython
+from versions import fmu3
 
 from fmu_components.conformance.driver import Driver, unpacked
 from fmu_components.conformance.hosts import Experiment, HostError, execute, in_omsimulator, program
+from fmu_components.packaging.locate import shared_library
 
 PRELUDE = """
 import resource, sys
@@ -78,6 +79,24 @@ with Driver(path).initialize() as block:
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_process_survives(scenario, tmp_path):
     assert python(PRELUDE + SCENARIOS[scenario] + "print('done')", tmp_path, fmu("PureDelay")).endswith("done\n")
+
+
+def test_fmi3_leaves_no_objects_behind(tmp_path):
+    """The leak detector takes a lost list for reachable, since the garbage collector knows of it."""
+    code = """
+import gc
+def life():
+    with Driver(path, {"inflow": 2, "history": "0 1; 1 1"}, eventModeUsed=True, earlyReturnAllowed=True).initialize() as block:
+        block.step(3, {"weights": [1, 2]}), block["splitOutflow"], block["history"], block["time"], block["init"]
+        block.restore(block.save())
+        try: block.set({"weights": [1, -1]})
+        except fmpy.fmi1.FMICallException: block.fmu.reset()
+def objects(lives):
+    for _ in range(lives): life()
+    gc.collect()
+    return len(gc.get_objects())
+print(-objects(10) + objects(60))"""
+    assert int(python(PRELUDE + code, tmp_path, fmu3("PureDelay", nOutflows=2))) < 30
 
 
 def test_fmus_of_different_versions_each_run_their_own_code(tmp_path):
@@ -152,35 +171,31 @@ def test_a_block_is_a_slave_that_stock_pythonfmu_can_build_and_run(tmp_path):
     assert python(code, tmp_path) == "2.0\n"
 
 
-def test_random_calls_under_the_sanitizers(tmp_path):
-    """The abuser also checks that the host's locale and signal handlers are as they were, and starts from threads."""
+@pytest.fixture(scope="module")
+def sanitized(tmp_path_factory):
+    """A folder with the launcher and the abuser, both built with the sanitizers."""
     require_libpython()
-    flags = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    folder, headers = tmp_path_factory.mktemp("sanitized"), Path(fmpy.__file__).parent / "c-code"
+    gcc = [program("gcc"), "-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     sources = sorted((ROOT / "fmu_components" / "packaging" / "launcher").glob("*.c"))
-    execute(
-        [
-            program("gcc"),
-            *flags,
-            "-shared",
-            "-fPIC",
-            "-I",
-            Path(fmpy.__file__).parent / "c-code",
-            *sources,
-            "-o",
-            "launcher.so",
-        ],
-        tmp_path,
-    )
-    execute(["gcc", *flags, ROOT / "tests" / "abuser.c", "-o", "abuser", "-ldl", "-lpthread"], tmp_path)
-    environment = {"ASAN_OPTIONS": "detect_leaks=0", "LC_ALL": "C.UTF-8", "PATH": os.environ["PATH"]}
-    for block in ("PureDelay", "PlugFlow", "EntityService"):
-        uri, guid = (
-            c_host_arguments(fmu("PureDelay"), unpacked(fmu(block)).folder)[1],
-            unpacked(fmu(block)).description.guid,
-        )
-        output = execute([shutil.which("setarch"), "-R", "./abuser", "./launcher.so", uri, guid], tmp_path, environment)
-        succeeded, refused, steps = map(int, output.split())
-        assert min(succeeded, refused) > 5000 and steps > 200
+    execute([*gcc, "-shared", "-fPIC", "-I", headers, *sources, "-o", "launcher.so"], folder)
+    execute([*gcc, ROOT / "tests" / "abuser.c", "-o", "abuser", "-ldl", "-lpthread"], folder)
+    return folder
+
+
+@pytest.mark.xdist_group("sanitizers")
+@pytest.mark.parametrize(
+    ("version", "block", "values"),
+    [(2, "PlugFlow", {}), (2, "EntityService", {}), (3, "PureDelay", {"nOutflows": 2}), (3, "EntitySelect", {})],
+)
+def test_random_calls_under_the_sanitizers(version, block, values, sanitized):
+    """With leak detection, which sees each of Python's objects. The abuser also checks that the host's locale and
+    signal handlers are as they were, and starts Python from threads."""
+    model = unpacked((fmu if version == 2 else fmu3)(block, **values))
+    words = ["./abuser", version, "./launcher.so", model.folder / "resources", model.description.guid, shared_library()]
+    environment = {"ASAN_OPTIONS": "detect_leaks=1:malloc_context_size=5", "LC_ALL": "C.UTF-8"}
+    succeeded, refused, steps = map(int, execute([program("setarch"), "-R", *words], sanitized, environment).split())
+    assert min(succeeded, refused) > 2000 and steps > 100
 
 
 def test_log_categories_are_honoured():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, SCRATCH, c_host, c_host_arguments, fmu
+from versions import host_arguments
 
 from fmu_components import InputError, System, build, export
 from fmu_components.conformance.driver import unpacked
@@ -85,6 +86,12 @@ def test_it_is_small_and_runs_in_omsimulator_with_no_python(python, tmp_path):
     assert path.stat().st_size <= 6_000_000
     assert list((unpacked(path).folder / "documentation" / "licenses").glob("Python-LICENSE*"))
     assert in_omsimulator(Experiment(path, {}, ROWS, 1.0), tmp_path, without_python())["outflow"] == [0, 2, 2]
+
+
+def test_fmi3_with_no_python(tmp_path):
+    host = c_host("-DFMI3")
+    arguments = host_arguments(build("PureDelay", tmp_path, fmi=3, standalone=True), "x86_64-linux")
+    assert execute([*without_python(), host, *arguments], tmp_path, {}).split()[2:] == ["2", "2"]
 
 
 @pytest.mark.parametrize("python", pythons())

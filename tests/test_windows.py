@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import EXAMPLES, ROOT, c_host, c_host_arguments, fmu
+from versions import fmu3
 
 from fmu_components.conformance.driver import unpacked
 from fmu_components.conformance.hosts import HostError, execute, program, require
@@ -66,12 +67,15 @@ for kind in ("CoSimulation", "ModelExchange"):
     print(*fmpy.simulate_fmu(path, fmi_type=kind, solver="Euler", stop_time=2, output_interval=0.5, record_events=False,
         start_values=dict(inflow=2, communicationStep=0.5))["outflow"])
 try: fmpy.simulate_fmu(path, start_values=dict(delayTime=-1))
-except Exception: print("survived")"""
+except Exception: print("survived")
+print(*fmpy.simulate_fmu({windows_path(fmu3("PureDelay"))!r}, stop_time=2, output_interval=2, use_event_mode=True,
+    early_return_allowed=True, start_values=dict(inflow=2, delayTime=0.75))[["time", "outflow"]].tolist())"""
     (wine.folder / "script.py").write_text(script)
     assert wine.run(wine.python, "script.py").splitlines() == [
         *["0.0 0.0 2.0 2.0 2.0"] * 2,
         "[ERROR] PureDelay: delayTime = -1.0: use at least 0",
         "survived",
+        "(0.0, 0.0) (0.75, 0.0) (0.75, 2.0) (2.0, 2.0)",
     ]
 
 

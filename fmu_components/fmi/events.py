@@ -30,7 +30,7 @@ class Progress:
         self.before: dict[str, Value] = {}
         """The outputs that are held back until the host enters Event Mode."""
         self.has_landed = self.has_passed = self.was_instant = False
-        """Whether the last step ended on an event, whether it had one and was not cut short, and whether it was tiny."""
+        """Whether the last step ended on an event, whether it had one but was taken whole, and whether it was tiny."""
         self.breeds, self.jumps = False, 0
         """Whether the host changes inputs at every step, even the extra ones, and how many jumps have come in a row."""
 

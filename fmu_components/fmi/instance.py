@@ -24,7 +24,7 @@ _twins: dict[tuple[str, int], dict["Instance", tuple[object, int]]] = {}
 """For each kind of block and seed, the live instances that have it, each with who it is and its number."""
 _states: dict[int, State] = {}
 """Hosts get numbers for their saved states, so a stale or made-up handle is an error and not a crash."""
-_handles = count(1)
+_handles = count(1, 2)  # odd, so that the launcher can tell them from addresses
 
 _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse", "set_debug_logging")
 """Calls that leave the component as it was when they fail."""

@@ -36,6 +36,8 @@ Status get_state(Instance *c, void **state) {
 Status set_state(Instance *c, void *state) { return status_of(c, call(c, CALL_set_state, handle_of(state))); }
 
 Status free_state(Instance *c, void **state) {
+    /* fmusim passes the state itself, and not its address. A handle is odd, which no such address is. */
+    if (handle_of(state) % 2) return status_of(c, call(c, CALL_free_state, handle_of(state)));
     Status status = status_of(c, call(c, CALL_free_state, handle_of(state ? *state : NULL)));
     if (state) *state = NULL;
     return status;

@@ -55,6 +55,7 @@ typedef struct PyObject PyObject;
     F(const char *, Py_GetVersion, (void))                                \
     F(void, Py_InitializeEx, (int))                                       \
     F(void *, Py_DecodeLocale, (const char *, size_t *))                  \
+    F(void, PyMem_RawFree, (void *))                                      \
     F(void, Py_DecRef, (PyObject *))                                      \
     F(PyObject *, Py_BuildValue, (const char *, ...))                     \
     F(PyObject *, Py_CompileString, (const char *, const char *, int))    \

@@ -30,7 +30,9 @@ static void set_flag(const char *name) {
 
 static void set_path(const char *setter, const char *path) {
     void (*set)(const void *) = find_symbol(python, setter);
-    if (set && *path) set(Py_DecodeLocale(path, NULL));
+    void *wide = set && *path ? Py_DecodeLocale(path, NULL) : NULL;
+    if (wide) set(wide); /* every Python that comes here keeps a copy */
+    PyMem_RawFree(wide);
 }
 
 /* From Python 3.14 on. A new configuration is isolated. */

@@ -3,17 +3,20 @@
 import ctypes
 import logging
 import os
+import sys
 from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from fmpy import fmi1, fmi2, fmi3, platform_tuple, sharedLibraryExtension
-from fmpy.logging import addLoggerProxy
 
 from ...core.errors import InputError, SimulationError
 from ...packaging.archives import unpack
 from .description import Description
+
+_proxy = sys.modules.get("fmpy.logging")
+"""It fills in printf formats, which ctypes cannot. FMPy has none for Linux on Arm."""
 
 log = logging.getLogger("fmu_components")
 
@@ -26,7 +29,7 @@ _numbers = count(1)
 
 def _on_fmi2_message(environment: int, name: bytes, status: int, category: bytes, message: bytes) -> None:
     if environment in _listeners:
-        _listeners[environment].hear(status, message)
+        _listeners[environment].hear(status, message if _proxy else (message or b"").replace(b"%%", b"%"))
     else:  # FMPy's proxy has one logger for the whole process, so we get other instances' messages too
         fmi1.printLogMessage(environment, name, status, category, message)
 
@@ -84,7 +87,8 @@ class Instance:
         callbacks.logger, callbacks.componentEnvironment = _FMI2_LOGGER, self.number
         callbacks.allocateMemory = fmi2.defaultCallbacks.allocateMemory
         callbacks.freeMemory = fmi2.defaultCallbacks.freeMemory
-        addLoggerProxy(ctypes.byref(callbacks))  # it fills in printf formats, which ctypes cannot
+        if _proxy:
+            _proxy.addLoggerProxy(ctypes.byref(callbacks))
         self.fmu.instantiate(callbacks=callbacks)
 
     def _instantiate_fmi3(self) -> None:
