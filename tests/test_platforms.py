@@ -81,8 +81,7 @@ print(fmpy.simulate_fmu(build("PureDelay"), **span)["load"][-1])
 def test_fmpy_and_our_runner_on_arm_and_an_fmu_from_there(arm, tmp_path):
     borrowed = [ROOT, *(path for path in sys.path if "site-packages" in path)]
     output = execute([arm.python, "-I", "-c", ON_ARM, fmu("PureDelay"), fmu3("PureDelay"), *borrowed], tmp_path)
-    *lines, _, last = output.splitlines()  # for FMI 2, FMPy says that it lacks its logger proxy
-    assert [*lines, last] == ["1.5 1.5 1.5", "aarch64-linux 0.0 0.75 0.75 1.0", "1.5", "1.5"]
+    assert output.splitlines() == ["1.5 1.5 1.5", "aarch64-linux 0.0 0.75 0.75 1.0", "1.5", "1.5"]
     host = [c_host(), *host_arguments(tmp_path / "PureDelay.fmu", "x86_64-linux")]
     assert execute(host, tmp_path, {"FMU_COMPONENTS_PYTHON": sys.executable}).split()[2:] == ["2", "2"]
 

@@ -72,7 +72,8 @@ class EventStepping(CoSimulation):
         return Slot(_HeldBack(self.progress, variable.name, slot), "value", 0.0, 0.0) if slot and is_held else slot
 
     def _reader(self, variables: Iterable[Variable]) -> Callable[[], list[Any]]:
-        slots = [self.component.slot(variable.name) for variable in variables]
+        component = self.component
+        slots = [component.direct_slot(v, writing=False) or component.slot(v.name) for v in variables]
         holders, attributes = [slot.holder for slot in slots], [slot.attribute for slot in slots]
         return lambda: list(map(getattr, holders, attributes))
 
