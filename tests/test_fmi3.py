@@ -4,6 +4,7 @@ import ctypes
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import fmpy
 import numpy as np
@@ -191,6 +192,43 @@ def test_a_pulse_within_one_step_has_both_edges_in_fmpy(block):
     assert result[-5:] == [(3.31, 0), (3.31, pytest.approx(10)), (3.71, pytest.approx(10)), (3.71, 0), (5, 0)]
 
 
+CHAIN = System(
+    {"a": {"block": "PureDelay"}, "b": {"block": "Conveyor", "parameters": {"delayTime": 0.37}}},
+    ["a => b"],
+    ports={"inflow": "a.inflow", "delayTime": "a.delayTime", "outflow": "b.outflow"},
+)
+
+
+@pytest.mark.parametrize(
+    ("block", "values", "u", "y"),
+    [
+        ("PureDelay", {}, "inflow", "outflow"),
+        ("Conveyor", {}, "inflow", "outflow"),
+        ("SimpleConveyor", {}, "inflow", "outflow"),
+        ("DelayFixed", {}, "u", "y"),
+        ("DelayInformation", {}, "u", "y"),
+        ("PlugFlow", {"velocity": 0.77}, "u", "y"),
+        (CHAIN, {}, "inflow", "outflow"),
+    ],
+)
+def test_holding_each_output_until_the_next_return_loses_nothing(block, values, u, y, tmp_path):
+    """A jump that is missed, or not met exactly, changes the area."""
+    random = Random(1)
+    steps = [(random.uniform(0.01, 3), random.choice([0, 0, random.random()])) for _ in range(200)] + [(9, 0)]
+    path = fmu3(block) if isinstance(block, str) else build(block, tmp_path, fmi=3)
+    with Driver(path, values, earlyReturnAllowed=True) as delay:
+        delay.set({"delayTime": 2.01} if "delayTime" in delay.model.variables else {})
+        delay.initialize()
+        time = end = area = 0.0
+        for size, value in steps:
+            delay.set({u: value})
+            end, is_early = end + size, True
+            while is_early:
+                held, (_, _, is_early, reached) = delay[y], delay.fmu.doStep(time, end - time)
+                area, time = area + held * (reached - time), reached
+    assert area == pytest.approx(sum(size * value for size, value in steps), rel=1e-7)
+
+
 def test_a_jump_that_an_input_causes_at_once_shows_at_once():
     with Driver(fmu3("PureDelay", nOutflows=2), {"inflow": 4}, **LANDING).initialize() as block:
         block.step(2)
@@ -212,6 +250,19 @@ def test_a_smooth_input_breeds_no_steps(options):
     result = fmpy.simulate_fmu(fmu3("PureDelay"), input=wave, **options)
     late = result[result["time"] > 1.5]
     assert len(result) < 1030 and late["outflow"] == pytest.approx(5 + np.sin(late["time"] - np.sqrt(2)), abs=0.11)
+
+
+@pytest.mark.parametrize("block", ["PureDelay", "Conveyor"])
+def test_an_early_return_does_not_break_a_drift(block):
+    """This host, like fmusim, holds the inputs for the rest of a step."""
+
+    def outflows(**options):
+        with Driver(
+            fmu3(block), {"hasConstantDelayTime": False, "inflow": 10, "u": 2}, **options
+        ).initialize() as delay:
+            return [(delay.step(0.1, {"u": 2 + 0.8 * np.sin(0.06 * k)}), delay["outflow"])[1] for k in range(100)]
+
+    assert outflows(**LANDING) == pytest.approx(outflows())
 
 
 def test_a_host_lands_on_each_entity_in_fmpy():

@@ -12,9 +12,7 @@ from ..slave.component import SlaveComponent
 from ..slave.life_cycle import require
 from ..slave.state import State
 from .cosimulation import CoSimulation
-
-_RESTLESS = 8
-"""Jumps that breed are no longer events once there have been this many, with no quiet step between them."""
+from .seams import Seams
 
 _INSTANT = 4
 """A jump that is due at once shows only after a step. That is this many times as long as the round-off."""
@@ -29,24 +27,18 @@ class Progress:
         """The inputs as they were last seen, and whether they have changed since the last step."""
         self.before: dict[str, Value] = {}
         """The outputs that are held back until the host enters Event Mode."""
-        self.has_landed = self.has_passed = self.was_instant = False
-        """Whether the last step ended on an event, whether it had one but was taken whole, and whether it was tiny."""
-        self.breeds, self.jumps = False, 0
-        """Whether the host changes inputs at every step, even the extra ones, and how many jumps have come in a row."""
+        self.was_instant = False
+        """Whether the last step was only for an event that was due at once."""
 
 
 class EventStepping(CoSimulation):
-    """An event is a jump of an output, or the component's `timeOfNextEvent`.
-
-    Jumps can breed. A host that samples a smooth input anew after each early return makes one more jump each time, a
-    delay later. Those are only the seams between samples, so a run of them is stepped over as in FMI 2.
-    """
+    """An event is a jump of an output, unless it is one of the `Seams`, or else the component's `timeOfNextEvent`."""
 
     def __init__(self, component: SlaveComponent, *, uses_events: bool, may_return_early: bool) -> None:
         super().__init__(component)
         self.uses_events, self.may_return_early = uses_events, may_return_early
         self.clock, self.step = component.clock, component.stepper(component.clock)
-        self.roles, self.progress = component.model.roles, Progress()
+        self.roles, self.progress, self.seams = component.model.roles, Progress(), Seams()
         self.tells_jumps = Role.TIME_TO_JUMP in self.roles
         outputs = (v for v in component.variables if v.causality == "output" and not v.feedthrough and uses_events)
         self.stepwise = {v.name: v for v in outputs if v.type != "Real" or v.coupling.stepwise}
@@ -99,6 +91,12 @@ class EventStepping(CoSimulation):
         name = self.roles.get(Role.TIME_TO_JUMP) or self.roles.get(Role.EVENT_TIME)
         return self._reader([self.component.model.variables[name]] if name else [])
 
+    @cached_property
+    def _read_delays(self) -> tuple[Callable[[], list[Any]], Callable[[], list[Any]]]:
+        """For the inputs that may drift, and for how each of them changes."""
+        declared, inputs = self.component.model.variables, [v for v in self.component.variables if v.coupling.changes]
+        return self._reader(inputs), self._reader(declared[v.coupling.changes] for v in inputs)
+
     def _level_outputs(self) -> dict[str, Value]:
         values, flags = (iter(read()) for read in self._read_stepwise)
         return {v.name: value for v, value in zip(self.stepwise.values(), values) if v.type != "Real" or next(flags)}
@@ -119,13 +117,15 @@ class EventStepping(CoSimulation):
         wait = self._wait(slack)
         is_event, is_aligned = wait <= size + slack < inf, abs(wait - size) <= slack
         is_early = is_event and self.may_return_early and not is_aligned
-        if self.tells_jumps and self._is_seam(is_event, is_early, has_moved):
-            is_event = is_early = False
+        if self.tells_jumps:
+            self.seams.note_inputs(progress.has_news, *(read() for read in self._read_delays))
+            is_event = self.seams.is_event(is_jump=is_event, is_early=is_early, has_moved=has_moved)
+            is_early &= is_event
+            self.seams.has_landed = is_early or is_aligned
         before = self._level_outputs() if self.stepwise and is_event and (is_early or is_aligned) else {}
         has_arrivals = progress.has_news and self._is_event_driven()
         self.step(self.clock.advance(time, wait if is_early else size))
         progress.before, progress.has_news = before, False
-        progress.has_landed = is_early or is_aligned
         progress.was_instant = is_early and wait <= _INSTANT * slack
         return self.uses_events and (is_event or has_arrivals), is_early, self.clock.time
 
@@ -138,7 +138,7 @@ class EventStepping(CoSimulation):
         self.enter_event_mode()
         self._note_inputs()
         has_changed = self.progress.has_news and self._is_event_driven() and self._take_in()
-        wait = inf if self._is_restless() else self._wait(self._slack(self.clock.size or 1.0))
+        wait = inf if self.seams.is_restless else self._wait(self._slack(self.clock.size or 1.0))
         return has_changed, wait < inf, self.clock.time + min(wait, NEVER)
 
     def _note_inputs(self) -> bool:
@@ -160,18 +160,6 @@ class EventStepping(CoSimulation):
         self.progress.has_news = False
         return self._read_outputs() != before
 
-    def _is_seam(self, is_jump: bool, is_early: bool, has_moved: bool) -> bool:
-        """Count the coming step's jump, if it has one, and tell whether to pass that over in silence."""
-        progress = self.progress
-        progress.breeds = progress.has_news and (progress.breeds or progress.has_landed)
-        progress.jumps = progress.jumps + 1 if is_jump else progress.jumps * progress.has_landed
-        has_passed, progress.has_passed = progress.has_passed, is_jump and not is_early
-        # The host stops at the step's end anyway. An event there for each seam would keep fmusim from setting inputs.
-        return self._is_restless() or (not is_early and (has_moved or has_passed))
-
-    def _is_restless(self) -> bool:
-        return self.progress.breeds and self.progress.jumps > _RESTLESS
-
     def _slack(self, size: float) -> float:
         """Times that differ by no more than this are one, as the clock will have it in a step of this size."""
         return NEGLIGIBLE * size + ROUND_OFF * abs(self.clock.time)
@@ -186,11 +174,12 @@ class EventStepping(CoSimulation):
     # Saved states.
 
     def save(self) -> State:
-        return {**self.component.save(), "events": vars(self.progress).copy()}
+        return {**self.component.save(), "events": vars(self.progress).copy(), "seams": vars(self.seams).copy()}
 
     def restore(self, saved: State) -> None:
         self.component.restore(saved)
         vars(self.progress).update(vars(Progress()), **saved.get("events", {}))
+        vars(self.seams).update(vars(Seams()), **saved.get("seams", {}))
         self.progress.before = self.progress.before if self.uses_events else {}
 
 
