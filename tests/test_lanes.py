@@ -8,13 +8,14 @@ import zipfile
 import numpy as np
 import pytest
 from compiled import Compiled, apart_from_events
-from fmpy import simulate_fmu
+from fmpy import instantiate_fmu, simulate_fmu
 from fmpy.validation import validate_fmu
 from pytest import approx
 from support import ROOT, SCRATCH, TANK, command, fmu, refusal, table
 
 from fmu_components import InputError, build, simulate
 from fmu_components.conformance.driver import Driver, unpacked
+from fmu_components.conformance.hosts import HOSTS, Experiment
 from fmu_components.packaging.registry import make_component
 
 VARIABLE = {"hasConstantDelayTime": False}
@@ -108,6 +109,40 @@ def test_lanes_equal_lone_blocks_in_model_exchange(block):
         lone = run(each, [row[lane - 1] for row in rows])
         for name in set(lone.dtype.names) - {"timeOfNextEvent", "time"}:
             assert wide[element(name, lane)] == approx(lone[name], abs=1e-8), (lane, name)
+
+
+def test_model_exchange_drops_trials_and_goes_on_from_bytes():
+    model = unpacked(fmu("PureDelay", width=2, delayTime=(2.01, 0.7)))
+    inflows, loads = (
+        [model.details[f"{name}[{lane}]"].valueReference for lane in (1, 2)] for name in ("inflow", "load")
+    )
+
+    def instance():
+        made = instantiate_fmu(str(model.folder), model.description, "ModelExchange")
+        made.enterInitializationMode()
+        made.exitInitializationMode()
+        return made
+
+    (block := instance()).newDiscreteStates()
+    for count, time in enumerate(np.arange(1, 400) * 0.013):
+        for when, values in ((time + 5, [1e3, 1e3]), (time, [1 - np.cos(time), 2 - 2 * np.cos(time)])):
+            block.setTime(when)
+            block.setReal(inflows, values)
+            seen = block.getReal(loads)
+        block.completedIntegratorStep()
+        if count % 150 == 100:
+            data, block = block.serializeFMUstate(block.getFMUstate()), instance()
+            block.setFMUstate(block.deSerializeFMUstate(data))
+    exact = [size * (delay - np.sin(time) + np.sin(time - delay)) for size, delay in ((1, 2.01), (2, 0.7))]
+    assert seen == approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize("host", ["pyfmi", "libcosim", "omsimulator"])
+def test_other_hosts_step_lanes(host, tmp_path):
+    rows = [{"inflow[1]": 1.0 * (step == 1), "inflow[2]": 2.0 * step} for step in range(5)]
+    outputs = ["outflow[1]", "outflow[2]"]
+    trace = HOSTS[host](Experiment(fmu("PureDelay", width=2), {"delayTime[2]": 1.5}, rows, 0.5, 0, outputs), tmp_path)
+    assert [trace[name][1:] for name in outputs] == [[0, 0, 1, 0, 0], [0, 0, 0, 2, 4]]
 
 
 def test_model_exchange_samples_lanes_only_at_one_period():

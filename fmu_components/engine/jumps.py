@@ -80,8 +80,10 @@ class Jumps:
                 most, share = regular_steps / lanes, 3 / lanes
             else:
                 most, share = FREE_JUMPS / lanes, 4 / lanes
-            most = max(most, _FEW_JUMPS) * widths[name] * (thrift if widths[name] > 1 else 1.0)
-            self.allowances[name] = Allowance(slot, most, share * widths[name], is_stirred=name in couplings.stirred)
+            if (width := widths[name]) > 1:
+                most = max(most, _FEW_JUMPS) * width * thrift
+                share = max(share * width * thrift, min(share * width, 0.5))
+            self.allowances[name] = Allowance(slot, most, share, is_stirred=name in couplings.stirred)
         self.network, self.averaged = network, couplings.averaged
         self.stirred = [(name, each) for name, each in self.allowances.items() if each.is_stirred]
         self.everyone = self.asked = self._audience(frozenset())

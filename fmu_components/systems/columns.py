@@ -68,7 +68,7 @@ class Columns:
         self.spellings: dict[str, list[str]] = {}
         for name in dict.fromkeys([*self._names(), *system.ports, *system.parameters]):
             self.spellings.setdefault(plain(name), []).append(name)
-        for column in table.others:  # the brackets of `load[Bolt]` hold no unit
+        for column in () if table.labels else table.others:  # the brackets of `load[Bolt]` hold no unit
             name, label = self._name(column), table.sheet.unit(column)
             if label in self.members.lanes.labels and plain(name) in self.spellings:
                 table.meant[column], table.sheet.units[column] = in_lane(name, label), "-"
