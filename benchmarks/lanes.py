@@ -20,7 +20,7 @@ from fmu_components.systems.plan import Plan
 from fmu_components.systems.simulation import run
 
 STEP = 0.25
-SIZES = {10: 20_000, 10_000: 60}
+SIZES = {10: 10_000, 10_000: 60}
 """The steps for each number of lanes."""
 PORTS = {
     "PureDelay": ("delayTime", "inflow", "outflow"),
@@ -133,7 +133,7 @@ def in_simulate(model: Callable[[range], Any], steps: int, count: int, width: in
 
 
 def compare(label: str, measure: Callable[[int, int, int], Timing], lanes: int, steps: int) -> None:
-    turns = [(measure(steps, 1, lanes), measure(steps, lanes, 1)) for _ in range(5 if lanes < 100 else 2)]
+    turns = [(measure(steps, 1, lanes), measure(steps, lanes, 1)) for _ in range(5 if lanes < 100 else 1)]
     wide, lone = (Timing(*map(min, zip(*timings))) for timings in zip(*turns))
     if not isclose(wide.checksum, lone.checksum, rel_tol=1e-3):
         raise RuntimeError(f"{label}: the lanes give {wide.checksum}, but the lone blocks {lone.checksum}")
@@ -146,7 +146,7 @@ def against_lone_blocks() -> None:
     columns = ("µs per lane and step", "per lone block", "start, s", "of the lone blocks", "whole job faster by")
     heading("One block with lanes, against as many lone blocks", "work", "lanes", "steps", *columns)
     for lanes, steps in SIZES.items():
-        for block in PORTS:
+        for block in PORTS if lanes < 100 else ["PureDelay"]:  # so many lone blocks take long to start
             compare(f"{block}, C host", partial(in_c, block), lanes, steps)
         compare("PureDelay, FMPy", partial(in_fmpy, "PureDelay"), lanes, steps)
         compare("PureDelay from a table, `simulate`", partial(in_simulate, delays), lanes, steps)
