@@ -218,8 +218,8 @@ def test_a_host_sets_numbers_by_lane_and_switches_once():
     [
         ("PureDelay", {"width": 0}, "width = 0: use at least 1"),
         ("PureDelay", {"width": 2.5}, "use a whole number"),
-        ("PureDelay", {"width": 100_001}, "width = 100001: use at most 100000"),
-        ("PureDelay", {"width": 1000, "nOutflows": 1000}, "in each lane, use at most 497"),
+        ("PureDelay", {"width": 50_001}, "width = 50001: use at most 50000"),
+        ("PureDelay", {"width": 1000, "nOutflows": 1000}, "in each lane, use at most 397"),
         ("PureDelay", {"width": 2, "delayTime": [1, 2, 3]}, "delayTime is given 3 values, but the width is 2"),
         ("PureDelay", {"width": 2, "delayTime": []}, "delayTime is given 0 values"),
         ("PureDelay", {"width": 2, "delayTime": "4,5"}, "use a number, with a decimal point"),

@@ -24,6 +24,7 @@ VARIABLE = {"hasConstantDelayTime": False, "u": 3}
 ENTITIES = {"delayTime": "exponential(0.5)", "path": "0 0; 1 1"}
 VALUES = {
     "PureDelay": {**VARIABLE, "nOutflows": 2},
+    "PureDelay-lanes": {**VARIABLE, "width": 2, "initialValue[2]": 5},
     "Conveyor": VARIABLE,
     "SimpleConveyor": {"samplingPeriod": 0.3},
     "EntityDelay": {**ENTITIES, "waitAtPoints": True},
@@ -193,16 +194,20 @@ def test_a_plugins_rename_is_refused_at_once_or_declared(before, after, message,
         assert new["y"] == (1 if message else 3)
 
 
+def some_inputs(model, random, arrivals):
+    reals = [v.name for v in model.variables.values() if v.causality == "input" and v.type == "Real"]
+    counts = {"arrivals": arrivals} if "arrivals" in model.variables else {}
+    return {**{name: random.randint(2, 12) / 4 for name in reals}, **counts}
+
+
 if __name__ == "__main__":
-    for name in (*installed_blocks(), "works.toml"):
-        if not (path := FOLDER / f"{name}-{state_bytes.VERSION}.json").exists():
-            values = VALUES.get(name, {})
-            subject = Subject(built(name, values))
-            if "u" in values:
-                subject.rows = [{**row, "u": 3 - index % 4 * 0.8} for index, row in enumerate(subject.rows)]
-            with subject.driver() as block:
-                Subject.replay(block, subject.rows[:10], [0.25])
-                saved = {"block": name, "values": values, "state": block.save().decode(), "inputs": subject.rows[10:]}
+    for label in (*installed_blocks(), "works.toml", "PureDelay-lanes"):
+        if not (path := FOLDER / f"{label}-{state_bytes.VERSION}.json").exists():
+            name, values, random = label.partition("-")[0], VALUES.get(label, {}), Random(1)
+            with Driver(built(name, values)) as block:
+                rows = [some_inputs(block.model, random, arrivals) for arrivals in range(16)]
+                Subject.replay(block.initialize(), rows[:10], [0.25])
+                saved = {"block": name, "values": values, "state": block.save().decode(), "inputs": rows[10:]}
                 path.write_text(
                     json.dumps({**saved, "present": block.outputs(), "outputs": future(block, saved["inputs"])}) + "\n"
                 )

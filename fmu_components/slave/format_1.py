@@ -210,7 +210,7 @@ def _store(old: Any, rate: float, delay: float, mean: float, clock: Clock) -> An
     store = type(old)(0.0, [], 0.0, kept.get("delay", delay))
     store.bypass.initial, store.now, store.since, store.end = kept["initial"], now, now, now
     store.bypass.initial.handed_on = 0.0
-    # All that has left counts as having gone by the lane, and each parcel's rest is sent anew.
+    # All that has left counts as having gone by the track, and each parcel's rest is sent anew.
     store.sent = kept["finished"] + kept["partly_left"]
     store.mark = (now, 0.0, store.sent, 0.0)
     parcels = list(kept["leaving"])

@@ -7,7 +7,7 @@ from ..core.arrays import in_lane, split_lane
 from ..core.errors import InputError, unknown
 from ..core.variables import Role, Value, Variable
 
-MAX_WIDTH = 100_000
+MAX_WIDTH = 50_000
 
 WIDTH = Variable(
     "setting",

@@ -18,10 +18,12 @@ from .block import Block
 from .lane_values import WIDTH, LaneValues
 from .law import Law, has_law
 
-MAX_VARIABLES = 2_500_000
+MAX_VARIABLES = 2_000_000
 
 _EARLIEST = (Role.EVENT_TIME, Role.TIME_TO_JUMP)
 """The roles of which the block tells the least that any lane does."""
+_DESCRIBING = ("description", "author", "license", "version", "copyright", "default_experiment", "log_categories")
+"""The class attributes that PythonFMU puts into a model description."""
 
 
 class Lanes(Block, tag="lanes", fields=""):
@@ -60,9 +62,7 @@ def _continuous_law(block: Lanes) -> Law:
 def widened(lone: Any) -> type[Lanes]:
     """The class with lanes of this one, which goes by the same name."""
     body = {name: vars(lone).get(name) for name in ("__doc__", "__module__")}
-    for name in "description author license version copyright default_experiment log_categories start_inputs".split():  # noqa: SIM905
-        if hasattr(lone, name):
-            body[name] = getattr(lone, name)
+    body.update({name: getattr(lone, name) for name in _DESCRIBING if hasattr(lone, name)})
     body.update(lone=lone, **({"continuous_law": _continuous_law} if has_law(lone) else {}))
     return type(Lanes)(lone.__name__, (Lanes,), body, tag=f"{lone.saved_as} with lanes", fields="")  # type: ignore[no-any-return, misc]
 
@@ -82,9 +82,10 @@ class WideAssembly(Assembly):
         self.lanes = [self._new_lane(index, options) for index in range(values.width)]
         self.steps: list[Callable[[float], None]] = [lane.block.step for lane in self.lanes]
         first = self.lanes[0].held
-        # A master sets these for each input.
+        # A master sets these switches for each input, so each lane needs its own.
         switched = {name for v, _ in first.values() for name in (v.coupling.changes, v.coupling.averaging)}
         self._shared = {name for name, (v, _) in first.items() if _is_one_for_all(v)} - {*values.own, *switched}
+        """The variables that there is one of for all lanes."""
         names = [name for name in first if name not in self._shared]
         names += filter(None, (variable.coupling.integrates for variable, _ in first.values()))
         self._patterns = {name: _pattern(name) for name in names}
@@ -248,11 +249,9 @@ class _Every:
 class _Relay(list[LogMsg]):
     """Stands in for a lane's queue of messages, and passes each on with the lane's name."""
 
-    __slots__ = ("index_", "wide")
-
     def __init__(self, wide: WideAssembly, index: int) -> None:
-        self.wide, self.index_ = wide, index
+        self.wide, self.lane = wide, index
 
     def append(self, message: LogMsg) -> None:
-        text = f"lane {self.wide.labels[self.index_]}: {message.msg}"
+        text = f"lane {self.wide.labels[self.lane]}: {message.msg}"
         self.wide.block.log_queue.append(LogMsg(message.status, message.category, text))

@@ -10,21 +10,21 @@ from .store import Store, as_past
 from .tally import Tally, integral_within, with_integrals
 
 
-class Belt(Store, tag="continuous belt", fields="gate tally lanes bursts"):
+class Belt(Store, tag="continuous belt", fields="gate tally lanes=tracks bursts"):
     """What entered when the gate's position was the time is leaving, at its rate × the gate's speed.
 
-    An initial load with a profile has a lane of its own, since it may last longer than the delay.
+    An initial load with a profile has a track of its own, since it may last longer than the delay.
     """
 
     def __init__(self, load: float, profile: list[Point], delay: float) -> None:
         super().__init__(load)
         self.gate = Gate(delay, waits=True)
         self.tally = Tally(with_integrals(as_past(0.0 if profile else load, [], delay)[0]))
-        self.lanes = [(Replay(self.tally, -delay), 0.0)]
+        self.tracks = [(Replay(self.tally, -delay), 0.0)]
         """Each with how far it is read behind the gate."""
         if load and profile:
             past, end = as_past(load, profile, delay)
-            self.lanes.append((Replay(Tally(with_integrals([*past, (0.0, 0.0)])), -end), end - delay))
+            self.tracks.append((Replay(Tally(with_integrals([*past, (0.0, 0.0)])), -end), end - delay))
         self.bursts = Bursts()
 
     def evaluate(self, time: float, near: float, rate: float, delay: float) -> None:
@@ -35,12 +35,12 @@ class Belt(Store, tag="continuous belt", fields="gate tally lanes bursts"):
         if self.bursts.items or gate.leapt_from:
             outflow, overdue = self._burst(time, near)
             released, overrun, due = released - overdue, max(overrun, self.bursts.overrun), self.bursts.due
-        for lane, lag in self.lanes:
-            share = lane.seek(gate.position - lag, near)
-            rate = lane.piece.value(share)
+        for track, lag in self.tracks:
+            share = track.seek(gate.position - lag, near)
+            rate = track.piece.value(share)
             outflow += rate * gate.speed
-            released += integral_within(lane.piece, share) + rate * max(lane.position - lane.upper, 0.0)
-            overrun, due = max(overrun, lane.overrun), min(due, lane.upper + lag + delay)
+            released += integral_within(track.piece, share) + rate * max(track.position - track.upper, 0.0)
+            overrun, due = max(overrun, track.overrun), min(due, track.upper + lag + delay)
         self.outflow, self.released, self.overrun = outflow, released, overrun
         self.due = gate.position + delay if gate.wanted < gate.position - near else due
 
@@ -52,22 +52,22 @@ class Belt(Store, tag="continuous belt", fields="gate tally lanes bursts"):
         return self.bursts.evaluate(time, near)
 
     def _entered_by(self, position: float) -> float:
-        pieces = [(lane.trace.pieces[lane.trace.piece_at(position - lag)], lag) for lane, lag in self.lanes]
-        copies = [(Piece(piece.rows), lag) for piece, lag in pieces]  # which leave the lanes' own places alone
+        pieces = [(track.trace.pieces[track.trace.piece_at(position - lag)], lag) for track, lag in self.tracks]
+        copies = [(Piece(piece.rows), lag) for piece, lag in pieces]  # which leave the tracks' own places alone
         return sum(integral_within(piece, piece.seek(position - lag)) for piece, lag in copies)
 
     def confirm(self) -> None:
         super().confirm()
         self.gate.confirm()
-        for lane, _ in self.lanes:
-            lane.confirm()
+        for track, _ in self.tracks:
+            track.confirm()
 
     def settle(self, time: float, near: float) -> None:
         self.bursts.settle(time, near)
         self.gate.settle(time, near)
-        for lane, lag in self.lanes:
-            lane.position = self.gate.position - lag
-            lane.settle(time, near)
+        for track, lag in self.tracks:
+            track.position = self.gate.position - lag
+            track.settle(time, near)
 
     def forget(self, time: float) -> None:
         super().forget(time)

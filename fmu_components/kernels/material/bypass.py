@@ -1,4 +1,4 @@
-"""The material of a pipeline that does not leave by its lane."""
+"""The material of a pipeline that does not leave by its track."""
 
 from ...core.stateful import Stateful
 from .initial_load import InitialLoad
@@ -14,7 +14,7 @@ class Bypass(Stateful, tag="bypass", fields="initial head_start overlaps passing
         """By how much the initial load is ahead of its profile."""
         self.overlaps = Overlaps()
         self.passing = 0.0
-        """A rate that has gone straight through in this step. The lane has its amount, but it shows in the outflow."""
+        """A rate that has gone straight through in this step. The track has its amount, but it shows in the outflow."""
         self.left = 0.0
         """The amount that left in the last step."""
 

@@ -10,7 +10,7 @@ from .initial_load import InitialLoad
 from .store import BALANCE, Store
 
 Mark = tuple[float, float, float, float]
-"""From this time on the lane runs at this rate. Then the amount before it, as a compensated sum."""
+"""From this time on the track runs at this rate. Then the amount before it, as a compensated sum."""
 
 _FIELDS = """dt bypass is_busy marks due mark since tail end sent sent_error unsent jumps smooth_until shown_until
     shown_total turn"""
@@ -19,7 +19,7 @@ _FIELDS = """dt bypass is_busy marks due mark since tail end sent sent_error uns
 class Outlet(Store, tag="outlet", fields=_FIELDS):
     """Lets parcels leave. Subclasses decide when each one starts and ends.
 
-    Parcels that follow one another form the lane, which notes only the changes of rate. The others take the bypass.
+    Parcels that follow one another form the track, which notes only the changes of rate. The others take the bypass.
     Python's quick access to attributes ends at 29 of them, and `Shipments` has nearly as many.
     """
 
@@ -34,9 +34,9 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         """The time of the first of them."""
         self.mark: Mark = (0.0, 0.0, 0.0, 0.0)
         self.since = 0.0
-        """The mark that the lane has passed last, and when."""
+        """The mark that the track has passed last, and when."""
         self.tail = self.end = 0.0
-        """The rate and the end of the lane's last parcel."""
+        """The rate and the end of the track's last parcel."""
         self.sent = self.sent_error = 0.0
         self.unsent = 0.0
         """What has entered, but has no times for leaving yet."""
@@ -52,9 +52,9 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         """What `mean` needs, unless the outflow was the same throughout the last step."""
 
     def released(self) -> float:
-        return self._released_by_lane() + self.bypass.released()
+        return self._released_by_track() + self.bypass.released()
 
-    def _released_by_lane(self) -> float:
+    def _released_by_track(self) -> float:
         _, rate, sent, _ = self.mark
         return sent + rate * (self.now - self.since)
 
@@ -109,7 +109,7 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         self.sent_error = (total - sent) - amount
 
     def _close(self) -> None:
-        """Note that nothing follows the lane's last parcel."""
+        """Note that nothing follows the track's last parcel."""
         if self.tail:
             self.tail = 0.0
             self.marks.append((self.end, 0.0, self.sent, self.sent_error))
@@ -150,7 +150,7 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         dt = self.dt
         ahead = until + dt
         if self.is_busy or self.end < ahead:
-            total = self._released_by_lane() + self.coming(dt, self.rate, self.delay, False) * dt
+            total = self._released_by_track() + self.coming(dt, self.rate, self.delay, False) * dt
         else:
             for later in self.marks:
                 if later[0] >= ahead:
@@ -158,7 +158,7 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
                 mark = later
             total = mark[2] + mark[1] * (ahead - mark[0])
         if self.shown_until != until and abs(self.shown_until - until) > tolerance:
-            self.shown_total = self._released_by_lane()
+            self.shown_total = self._released_by_track()
         self.shown_until = ahead
         if total > self.shown_total or self.has_negative:
             self.shown, self.shown_total = (total - self.shown_total) / dt, total
