@@ -250,6 +250,11 @@ def test_what_does_not_fit_is_refused(values, settings, message):
         run_orders(values, **settings)
 
 
+def test_labels_that_are_nearly_the_same_get_a_warning(caplog):
+    run_orders(table={"time": [0, 0, 1], "Article": ["Bolt", "Nut", "BOLT."], "ship.inflow": [1, 2, 3]})
+    assert caplog.messages == ["'Bolt' and 'BOLT.' each get a lane. If they are the same, spell them alike"]
+
+
 def test_material_is_not_multiplied_by_a_link():
     with pytest.raises(InputError, match="a has a width of 1, but b of 2"):
         simulate(network("a => b", a=block("PureDelay"), b=block("Stock", width=2)), stop_time=1)

@@ -1,12 +1,16 @@
 """A table with a row for each article and time, as one series for each article."""
 
+import logging
 import re
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
+
+log = logging.getLogger("fmu_components")
 
 MAX_CELLS = 50_000_000
 
@@ -17,8 +21,16 @@ Indices = NDArray[np.int64]
 def lanes_of(cells: list[str]) -> tuple[list[str], Indices]:
     """The labels in a column, and the lane of each row. They are sorted, so that the order of the rows is free."""
     labels = sorted(set(cells), key=_naturally)
+    spellings: dict[str, str] = {}
+    twins = [(first, label) for label in labels if (first := spellings.setdefault(_loosely(label), label)) != label]
+    for twin in twins[:1]:  # codes may well differ by no more than that
+        log.warning("%r and %r each get a lane. If they are the same, spell them alike", *twin)
     lanes = {label: lane for lane, label in enumerate(labels)}
     return labels, np.fromiter(map(lanes.__getitem__, cells), np.int64, len(cells))
+
+
+def _loosely(label: str) -> str:
+    return "".join(normalize("NFKC", label).casefold().split()).strip(".\0")
 
 
 def _naturally(label: str) -> tuple[list[str], str]:
