@@ -62,16 +62,18 @@ class CsvWriter(Verbatim):
         self.types = [np.float64, *(np.int64 if each.type == "Boolean" else _dtype(each) for each in variables)]
 
     def __call__(self, rows: Rows) -> None:
-        if self.calendar or set(self.types) != {np.float64} or not np.isfinite(rows).all():
+        if set(self.types) != {np.float64} or not np.isfinite(rows).all():
             columns = [_cells(column.astype(kind)) for column, kind in zip(rows.T, self.types)]
-            if self.calendar:
-                columns.insert(1, [text.encode() for text in self.calendar.texts(rows[:, 0].astype(float))])
             lines = b"\n".join(map(b",".join, zip(*columns)))
         else:
             text = np.frombuffer(bytearray(_as_json(rows.ravel())), np.uint8)[1:-1]
             width = rows.shape[1]
             text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
             lines = text.tobytes()
+        if self.calendar:
+            dates = self.calendar.texts(rows[:, 0].astype(float))
+            pieces = (line.partition(b",") for line in lines.split(b"\n"))
+            lines = b"\n".join(b"%b,%b%b%b" % (time, day.encode(), *rest) for (time, *rest), day in zip(pieces, dates))
         self.output.write(self.header + lines + b"\n")
         self.header = b""
 
