@@ -100,3 +100,15 @@ def test_results_that_do_not_settle_get_a_warning(caplog, monkeypatch):
     monkeypatch.setattr("fmu_components.systems.trials.AFFORDABLE_WORK", 1000)
     simulate(network("f.y -> s.inflow", f=formula("sin(1e4 * time)"), s=block("Stock")), stop_time=100)
     assert "still depends on the step" in caplog.text
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize(("before", "after"), [(8, 2), (2, 8)])
+def test_a_conveyor_acts_at_once_on_a_new_delay_time(before, after, width):
+    system = network(belt=block("Conveyor", hasConstantDelayTime=False, inflow=10, width=width))
+    lane = "[2]" * (width > 1)
+    result = simulate(system, input={"time": [0, 100, 200], f"belt.u{lane}": [before, after, after]})
+    time, load, outflow = result["time"], result[f"belt.load{lane}"], result[f"belt.outflow{lane}"]
+    later = time > 100.05
+    assert load[later] == approx(np.minimum(10 * (before + time[later] - 100), 10 * after), abs=0.2)
+    assert np.diff(time) @ outflow[:-1] == approx(result[f"belt.cumulativeOutflow{lane}"][-1])

@@ -1,5 +1,5 @@
 from ..kernels.material.belt import Belt
-from ..slave import Block, Law, done_by, part
+from ..slave import Block, Law, Role, done_by, for_master, part
 from .parts.delay_time import DelayTime
 from .parts.initial_load import ShapedInitialLoad
 from .parts.material_flow import MaterialFlow
@@ -27,6 +27,10 @@ class Conveyor(Block, tag="Conveyor", fields=""):
     def start(self) -> None:
         rate, delay = self.flow.first_inputs()
         self.flow.start(Belt(self.initial.amount(rate, delay), self.initial.profile(), rate, delay))
+
+    @for_master("The time that steps have to resolve.", "coupling.resolvedTime", unit="s", role=Role.RESOLVED_TIME)
+    def resolved_time(self) -> float:
+        return self.delay.current()
 
     def continuous_law(self) -> Law:
         from ..kernels.continuous import belt

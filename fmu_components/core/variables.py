@@ -73,6 +73,8 @@ class Role:
     """A String parameter with an expression for entities. A system checks that all in it has a value."""
     PACE = "pace"
     """An input of an entity block of which only the integral matters, so that steps need not end on events for it."""
+    RESOLVED_TIME = "resolvedTime"
+    """A time against which steps have to be short while a delay time input is driven, since that acts a step late."""
     PACKED = "packed"
     """The number of components in a system that is one block."""
     WIDTH = "width"

@@ -8,6 +8,7 @@ from math import ceil, floor, gcd, inf, lcm, log10
 from ..core.clock import NEGLIGIBLE, NEVER
 from ..core.errors import InputError
 from ..core.model import Model
+from ..core.variables import Role
 from .couplings import Couplings
 from .graph import loops
 from .network import Network, read
@@ -36,7 +37,7 @@ def default_step(couplings: Couplings, length: float) -> float:
         del wanted[0]
     held = set(couplings.smooth) - {*couplings.averaged, *couplings.averaged_columns, *dict(couplings.halfway)}
     fine = ENOUGH_FOR_MEANS if couplings.smooth and not held else FINE
-    for time, needs_steps in _loop_times(couplings):
+    for time, needs_steps in (*_loop_times(couplings), *_resolved_times(couplings.network)):
         affordable = min(max(time / fine, length / AFFORDABLE_STEPS), time / COARSE)
         # A plain ring is exact at any step, and is quickest at one within its delay.
         wanted.append(power_of_ten(affordable if needs_steps else max(time, length / AFFORDABLE_STEPS)))
@@ -107,6 +108,16 @@ def _loop_times(couplings: Couplings) -> Iterator[tuple[float, bool]]:
             tangles += loops(rest, [(start, end) for start in rest for end in followers[start]])
     if rate := _fastest_rate(network):
         yield 1 / rate, True
+
+
+def _resolved_times(network: Network) -> Iterator[tuple[float, bool]]:
+    """Those of the blocks that act late on a delay time which changes, at its start and in the table."""
+    for port in network.driven:
+        role = network.components[port.component].model.roles.get(Role.RESOLVED_TIME)
+        if role and network.variable(port).coupling.changes:
+            cells = network.feed.columns[port].cells if port in network.feed.columns else ()
+            times = (network.get(Port(port.component, role)), min(filter(None, cells), default=0.0))
+            yield from ((time, True) for time in times if time > 0)
 
 
 def _fastest_rate(network: Network) -> float:

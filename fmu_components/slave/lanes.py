@@ -20,7 +20,7 @@ from .law import Law, has_law
 
 MAX_VARIABLES = 2_000_000
 
-_EARLIEST = (Role.EVENT_TIME, Role.TIME_TO_JUMP)
+_EARLIEST = (Role.EVENT_TIME, Role.TIME_TO_JUMP, Role.RESOLVED_TIME)
 """The roles of which the block tells the least that any lane does."""
 _DESCRIBING = ("description", "author", "license", "version", "copyright", "default_experiment", "log_categories")
 """The class attributes that PythonFMU puts into a model description."""
