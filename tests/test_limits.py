@@ -147,8 +147,8 @@ def test_a_stray_cell_in_a_workbook(tmp_path):
         ("DelayN", {"n": 5001}, "use at most 5000"),
         ("PureDelay", {"nOutflows": 1001}, "use at most 1000"),
         ("EntitySelect", {"nExits": 1001}, "use at most 1000"),
-        ("Stock", {"width": 100_001}, "use at most 100000"),
-        ("PureDelay", {"width": 100_000, "nOutflows": 1000}, "variables in each lane, use at most"),
+        ("Stock", {"width": 50_001}, "use at most 50000"),
+        ("PureDelay", {"width": 50_000, "nOutflows": 1000}, "variables in each lane, use at most"),
         ("EntityDelay", {"delayTime": "1+" * 1000 + "1"}, "at most 2000 characters"),
         ("Formula", {"expression": "-" * 92 + "u"}, "nested more than 90 deep"),
         ("EntityQueue", {"arrivals": 2**31}, "2147483647"),
@@ -176,7 +176,7 @@ def test_tables(tmp_path, lower):
         run(100)
     with pytest.raises(InputError, match="is not defined"):
         run(unit="km/h" + "*m/m" * 15)
-    for count, text in ((100_001, "there can be 100,000 lanes"), (11, "over 100 values")):
+    for count, text in ((50_001, "there can be 50,000 lanes"), (11, "over 100 values")):
         lower("a table's lanes", 100)
         with pytest.raises(InputError, match=text):
             simulate("Stock", input=dict.fromkeys(["time", "Art", "inflow"], np.arange(count)), lanes="Art")
