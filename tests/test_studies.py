@@ -143,6 +143,16 @@ def test_a_log_that_begins_in_full_swing(caplog):
     assert "explains less than half of how y varies" in caplog.text
 
 
+@pytest.mark.parametrize("delay", [3, 73])
+def test_a_delay_between_the_rows_of_an_interpolated_log(delay):
+    times = np.arange(0, 1200.0, 10)
+    near = 70 + 8 * np.sin(times / 50)
+    table = {"time": times, "u": near, "y": np.interp(times - delay, times, near)}
+    assert fit("DelayFixed", {"delayTime": (0, 200)}, input=table, interpolate=True).values["delayTime"] == approx(
+        delay
+    )
+
+
 def test_the_time_of_no_entity_is_not_the_shortest(caplog):
     line = network("s => v", "v => k", s=block("EntitySource"), v=block("EntityService"), k=block("EntitySink"))
     system = replace(line, stop_time=10, record=["k.p95TimeInSystem", "v.meanTimeInBlock", "k.count"])

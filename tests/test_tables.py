@@ -341,6 +341,9 @@ def test_a_series_is_delayed_by_the_calendar(index, delay, name):
 def test_the_ends_of_a_series():
     series = pd.Series([10.0, 20, 30, 40])
     assert delayed(series, 0).tolist() == delayed(series, 0, "PureDelay").tolist() == series.tolist()
+    assert delayed(series, 0.25, interpolate=True).tolist() == approx([0, 17.5, 27.5, 37.5])
+    long = pd.Series(np.arange(2000.0))
+    assert delayed(long, 0.25, interpolate=True)[1:].tolist() == approx(long[1:] - 0.25)
     assert delayed(series, 0.5, "PureDelay").tolist() == [5, 15, 25, 35]
     with pytest.raises(InputError, match='give a duration as in "2 days"'):
         delayed(series.set_axis(pd.date_range("2024", periods=4)), 2)

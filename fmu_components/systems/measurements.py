@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError, SimulationError, at
+from ..core.errors import InputError, at
 from .columns import Columns
 from .plan import Plan
+from .readouts import rows_at
 from .results import Rows
-from .simulation import run
 from .system import System
 from .table import table_for
 
@@ -64,10 +64,5 @@ class Measurements:
     def simulated(self, values: Mapping[str, Any]) -> Rows:
         """The system's outputs for some parameters, laid out as `values`."""
         times, rows_of = np.unique(self.times, return_inverse=True)
-        chunks: list[Rows] = []
         with Plan(self.system.overridden(values), measured=self.table) as plan:
-            plan.output_times = times.tolist()
-            run(plan, [chunks.append])
-        if len(rows := np.concatenate(chunks)) < len(times):
-            raise SimulationError(f"the run has stopped at time {rows[-1, 0]:g}, before the last measurement")
-        return rows[rows_of, 1:]
+            return rows_at(plan, times)[rows_of]

@@ -9,8 +9,7 @@ from ..core.errors import InputError
 from ..packaging.registry import is_built_in, make_component
 from .periods import kind_of
 from .plan import Plan
-from .results import Rows
-from .simulation import run
+from .readouts import rows_at
 from .system import SINGLE, System
 from .units import duration_unit
 from .units import time_unit as named_time_unit
@@ -47,17 +46,15 @@ def delayed(
     )
     if index.nunique() < 2:
         raise InputError("the series needs rows at two or more times")
-    chunks: list[Rows] = []
     with Plan(system.overridden({period: delay, **(values or {})})) as plan:
         times, rows_of = np.unique(plan.table.times if plan.table else (), return_inverse=True)
         if is_flow:  # the last row lasts as long as the one before
             times = np.append(times, 2 * times[-1] - times[-2])
-        plan.output_times, plan.stop_time = times.tolist(), float(times[-1])
-        run(plan, [chunks.append])
-    rows = np.concatenate(chunks)[: len(times)]
+        plan.stop_time = float(times[-1])
+        rows = rows_at(plan, times)
     # A block with no delay shows its input only after a step, but here that is known beforehand.
-    signal = rows[:, 1 if not delay and is_built_in(block) else -1]
-    result = np.diff(rows[:, 1]) / np.diff(times) if is_flow else signal
+    signal = rows[:, 0 if not delay and is_built_in(block) else -1]
+    result = np.diff(rows[:, 0]) / np.diff(times) if is_flow else signal
     return pd.Series(result[rows_of][np.argsort(series.index.argsort(kind="stable"))], series.index, name=series.name)
 
 
