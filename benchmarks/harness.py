@@ -14,6 +14,8 @@ import fmpy
 import numpy as np
 
 REPEATS = 5
+COMMAND = Path(sys.executable).with_name("fmu-components")
+EXAMPLES = Path(__file__).parent.parent / "examples"
 
 _scratch = TemporaryDirectory(prefix="fmu-components-benchmark-")
 SCRATCH = Path(_scratch.name)
@@ -119,7 +121,8 @@ def row(*cells: object) -> None:
 
 
 def faster(ours: float, peer: float, target: float) -> str:
-    return f"{peer / ours:.1f}× faster (target {target:g}×{'' if peer / ours >= target else ', missed'})"
+    ratio = f"{peer / ours:.1f}× faster" if peer >= ours else f"{ours / peer:.1f}× slower"
+    return f"{ratio} (target {target:g}×{'' if peer / ours >= target else ', missed'})"
 
 
 def within(cost: float, base: float, limit: float) -> str:

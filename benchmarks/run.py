@@ -2,15 +2,29 @@
 
 import argparse
 import platform
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import entities
-import modelica
-import networks
-import scaling
-import steps
-import systems
+PARTS = {
+    "modelica": "modelica.whole_runs",
+    "pysd": "stock_and_flow.against_pysd",
+    "simpy": "networks.whole_models",
+    "cimba": "compiled_networks.against_cimba",
+    "omsimulator": "systems.against_omsimulator",
+    "libcosim": "systems.against_libcosim",
+    "ssp": "systems.against_fmpy",
+    "series": "stock_and_flow.against_numpy",
+    "sweeps": "command_line.sweeps",
+    "tables": "command_line.long_tables",
+    "cli": "command_line.small_commands",
+    "peers": "steps.against_peers",
+    "blocks": "steps.by_content",
+    "memory": "steps.memory",
+    "entities": "entities.by_content",
+    "masters": "systems.by_size",
+    "scaling": "scaling.tenfold",
+}
+"""Each is imported only when it runs, since some need a peer that is not always installed."""
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -30,23 +44,10 @@ if __name__ == "__main__":
         metavar="package.mo",
         help="a Modelica file to load: the Business Simulation Library, after those that it uses",
     )
-    parser.add_argument("--only", action="append", metavar="PART")
+    parser.add_argument("--only", action="append", choices=PARTS, metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
-    parts = {
-        "peers": partial(steps.against_peers, options.peer),
-        "blocks": steps.by_content,
-        "memory": steps.memory,
-        "simpy": networks.whole_models,
-        "entities": entities.by_content,
-        "omsimulator": systems.against_omsimulator,
-        "modelica": partial(modelica.whole_runs, options.library),
-        "ssp": systems.against_fmpy,
-        "masters": systems.by_size,
-        "scaling": scaling.tenfold,
-        "cli": systems.command_line,
-    }
-    if unknown := set(options.only or ()) - set(parts):
-        parser.error(f"no part is named {unknown.pop()}. Choose from {', '.join(parts)}")
+    arguments = {"modelica": [options.library], "peers": [options.peer]}
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
-    for name in options.only or parts:
-        parts[name]()
+    for name in options.only or PARTS:
+        module, function = PARTS[name].split(".")
+        getattr(import_module(module), function)(*arguments.get(name, ()))

@@ -12,7 +12,7 @@ from fmu_components import System, simulate
 from fmu_components.kernels.expression import Expression
 from fmu_components.packaging.archives import unpack, write_file, zipped
 from fmu_components.packaging.registry import find_block
-from fmu_components.systems.table import parse_table
+from fmu_components.systems.table import Table
 
 
 def one_step(name: str, step: float = 1.0, **values: Any) -> Callable[[], object]:
@@ -50,6 +50,12 @@ def loop(delays: list[float], steps: int, master: str) -> Callable[[], object]:
     return partial(simulate, system, stop_time=steps / 10, step_size=0.1, master=master)
 
 
+def table_with_commas(rows: int) -> Callable[[], object]:
+    path = SCRATCH / f"{rows}.csv"
+    path.write_text("time;u\n" + "".join(f"{k};{k},5\n" for k in range(rows)))
+    return lambda: Table(path).numbers(1)
+
+
 def archive(megabytes: int) -> Callable[[], object]:
     path = SCRATCH / f"{megabytes}.zip"
     write_file(path, zipped({str(number): bytes(1_000_000) for number in range(megabytes)}))
@@ -64,7 +70,7 @@ CASES: dict[str, tuple[int, Callable[[int], Callable[[], object]]]] = {
     "characters in an expression": (200, lambda n: partial(Expression, f"max({'u+1,' * (n // 4 - 2)}1)")),
     "rows of a table with decimal commas": (
         10_000,
-        lambda n: partial(parse_table, "time;u\n" + "".join(f"{k};{k},5\n" for k in range(n))),
+        table_with_commas,
     ),
     "parcels that leave at once": (2000, overlapping),
     "steps of a loop with the delays 1, √2 and π": (2000, lambda n: loop([1, 2**0.5, np.pi], n, "jacobi")),

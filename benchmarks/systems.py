@@ -1,21 +1,18 @@
-"""Our masters against FMPy's SSP runner, and the command line."""
+"""Our masters against FMPy's SSP runner, OMSimulator and libcosim."""
 
 import json
 import shutil
 import subprocess
-import sys
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
+from fmpy import read_model_description
 from fmpy.ssp.simulation import simulate_ssp
-from harness import SCRATCH, faster, fastest, heading, row, seconds
+from harness import COMMAND, SCRATCH, faster, fastest, heading, row, seconds
 
-from fmu_components import System, export, simulate
-from fmu_components.packaging.registry import installed_blocks
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
+from fmu_components import System, build, export, simulate
 
 
 def chain(count: int, steps: int, *, all_outputs: bool = False) -> System:
@@ -71,7 +68,7 @@ def against_omsimulator() -> None:
     calls = ('importFile("chain.ssp")', 'setResultFile("model", "")', 'instantiate("model")', 'initialize("model")')
     (SCRATCH / "chain.lua").write_text(" ".join(f"oms_{call}" for call in (*calls, 'simulate("model")')))
     ours = [
-        Path(sys.executable).with_name("fmu-components"),
+        COMMAND,
         "run",
         "chain.toml",
         "--record",
@@ -107,28 +104,26 @@ def by_size() -> None:
         row(count, *costs)
 
 
-def command_line() -> None:
-    def timed(*arguments: object, repeats: int = 3) -> float:
-        command = [Path(sys.executable).with_name("fmu-components"), *map(str, arguments)]
-        action = partial(subprocess.run, command, check=True, capture_output=True, cwd=SCRATCH)
-        return fastest(partial(seconds, action), repeats=repeats)[0]
+def against_libcosim() -> None:
+    from libcosimpy.CosimExecution import CosimExecution
+    from libcosimpy.CosimLogging import CosimLogLevel, log_output_level
+    from libcosimpy.CosimSlave import CosimLocalSlave
 
-    heading("The command line, seconds", "command", "time")
-    row("`--help` (target 0.2)", timed("--help"))
-    row("`build`, all blocks (target 3)", timed("build"))
-    for rows in (100, 100_000, 1_000_000):
-        table = np.column_stack([np.arange(rows), np.random.default_rng(rows).uniform(0, 9, rows)])
-        np.savetxt(SCRATCH / "in.csv", table, fmt="%.9g", delimiter=",", header="time,inflow", comments="")
-        run = ("run", "PureDelay", "--input", "in.csv", "--step-size", 1, "--set", "delayTime=7.3")
-        row(f"`run PureDelay`, {rows:,} rows, CSV in and out", timed(*run, "--output", "out.csv", repeats=1))
-        row("the same with `--plot`", timed(*run, "--plot", "out.png", repeats=1))
-        row("the same with `--report`", timed(*run, "--report", "out.html", repeats=1))
-    each = {
-        name: timed("run", name, "--stop-time", 1000, "--step-size", 0.01, "-o", "out.csv", repeats=1)
-        for name in installed_blocks()
-    }
-    for extreme, name in (("fastest", min(each, key=each.get)), ("slowest", max(each, key=each.get))):
-        row(f"`run {name}`, the {extreme} block, 100,000 steps to CSV", each[name])
-    for entities in (200, 100_000):
-        run = ("run", EXAMPLES / "packets" / "system.toml", "--stop-time", entities / 2, "--report", "out.html")
-        row(f"the packets example with `--report`, {entities:,} entities", timed(*run, repeats=1))
+    log_output_level(CosimLogLevel.ERROR)
+    fmu = build("PureDelay", SCRATCH, values={"initialValue": 1, "delayTime": 1.37})
+    references = {each.name: each.valueReference for each in read_model_description(fmu).modelVariables}
+
+    def peer(steps: int) -> None:
+        execution = CosimExecution.from_step_size(1e9 / 16)
+        slaves = [execution.add_local_slave(CosimLocalSlave(str(fmu), f"d{index}")) for index in range(10)]
+        for a, b in pairwise([*slaves, slaves[0]]):
+            execution.connect_real_variables(a, references["outflow"], b, references["inflow"])
+        execution.step(steps)
+
+    title = "A ring of 10 PureDelay FMUs, seconds with loading"
+    heading(title, "steps", "`simulate`, one column", "libcosim, no results", "result")
+    for steps in (100, 30_000):
+        system = replace(chain(10, steps), record=["d0.load"])
+        system.components = {name: {"fmu": fmu} for name in system.components}
+        a, b = fastest(partial(seconds, partial(simulate, system)), partial(seconds, partial(peer, steps)), repeats=3)
+        row(f"{steps:,}", a, b, faster(a, b, 2))
