@@ -74,6 +74,7 @@ def own_bytecode(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
     modules = {
         name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): bytecode(name, source, optimize=2)
         for name, source in sorted(own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items())
+        if "/format_1" not in name  # only states of release 0.1.0 need these
     }
     return {f"bytecode.{sys.implementation.cache_tag}": marshal.dumps(modules, 2)}
 
