@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fmpy import fmi2, fmi3
 
+from ..core.errors import StopRequested
 from ..core.model import Model
 from ..systems.fmus.description import Address
 from ..systems.fmus.instance import Unpacked
@@ -109,7 +110,9 @@ class Driver:
         self.set(inputs or {})
         end, times, is_early = self.time + size, [], True
         while is_early:
-            has_event, _, is_early, reached = self.fmu.doStep(self.time, size) or (False, False, False, end)
+            has_event, stops, is_early, reached = self.fmu.doStep(self.time, size) or (False, False, False, end)
+            if stops:
+                raise StopRequested("the FMU has asked for the run to end")
             self.time, size = reached if is_early else end, end - reached
             if has_event:
                 self.event()
