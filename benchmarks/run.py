@@ -19,6 +19,8 @@ PARTS = {
     "cli": "command_line.small_commands",
     "peers": "steps.against_peers",
     "blocks": "steps.by_content",
+    "fmi3": "fmi3.against_fmi2",
+    "lanes": "lanes.against_lone_blocks",
     "memory": "steps.memory",
     "entities": "entities.by_content",
     "masters": "systems.by_size",

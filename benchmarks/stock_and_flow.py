@@ -2,7 +2,7 @@
 
 import warnings
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -33,21 +33,24 @@ def against_pysd() -> None:
     import pysd
 
     warnings.filterwarnings("ignore", module="pysd")
-    title = "The supply chain example, seconds, and the largest error in the factory's stock as a share of its range"
-    heading(title, "weeks", "`simulate`", "error", "PySD at the same step", "error", "result")
+    title = "The supply chain example, seconds; the error is the largest in the factory's stock over 60 weeks"
+    heading(title, "weeks", "`simulate`", "error", "PySD's step", "PySD", "error", "result")
     translated = pysd.read_vensim(_vensim_model()).py_model_file
     columns = [*ECHELONS, *(f"{name} orders" for name in ("demand", *ECHELONS))]
-    for weeks in (60, 6000):
-        ours = partial(simulate, SUPPLY_CHAIN, stop_time=weeks)
+    exact = simulate(SUPPLY_CHAIN, step_size=0.005, midpoint=True, output_interval=0.1)["factory.load"]
 
-        def peer(weeks: int = weeks) -> pd.DataFrame:
-            return pysd.load(translated).run(final_time=weeks, return_columns=columns)
+    def peer(weeks: int, step: float) -> np.ndarray:
+        results = pysd.load(translated).run(final_time=weeks, time_step=step, saveper=0.1, return_columns=columns)
+        return results["factory"].to_numpy()
 
-        exact = simulate(SUPPLY_CHAIN, step_size=0.005, midpoint=True, output_interval=0.1)["factory.load"]
-        results = (ours(output_interval=0.1)["factory.load"], peer()["factory"].to_numpy())
-        errors = [f"{np.abs(each[: len(exact)] - exact).max() / np.ptp(exact):.2%}" for each in results]
-        a, b = fastest(partial(seconds, ours), partial(seconds, peer), repeats=3)
-        row(f"{weeks:,}", a, errors[0], b, errors[1], faster(a, b, 2))
+    def ours(weeks: int) -> np.ndarray:
+        return simulate(SUPPLY_CHAIN, stop_time=weeks, output_interval=0.1)["factory.load"]
+
+    for weeks, step in product((60, 600), (0.1, 0.01)):
+        runs = (partial(ours, weeks), partial(peer, weeks, step))
+        errors = [f"{np.abs(run()[: len(exact)] - exact).max() / np.ptp(exact):.2%}" for run in runs]
+        a, b = fastest(*(partial(seconds, run) for run in runs), repeats=2)
+        row(weeks, a, errors[0], step, b, errors[1], faster(a, b, 2))
 
 
 def _smoothed_in_a_loop(values: np.ndarray, time: float) -> np.ndarray:

@@ -22,12 +22,12 @@ from ..engine.ports import Port
 from ..engine.simulation import Simulation
 from ..engine.step_size import power_of_ten
 
-AGREEMENT = 0.005
+AGREEMENT = 0.0075
 """The share of its range by which a result may differ between two trials. Its error is then about 1%."""
-AFFORDABLE_WORK = 1_500_000
+AFFORDABLE_WORK = 1_000_000
 """Steps times blocks or lanes. A trial of this size takes a few seconds."""
 
-_FINER = (1 + 5**0.5) / 2
+_RATIO = (1 + 5**0.5) / 2
 """The ratio of two trials' steps. No period fits both."""
 _QUICK_STEPS = 1000
 _NOISE = 1e-6
@@ -111,13 +111,16 @@ class Trials:
         default = self.simulation.step_size
         step = power_of_ten(10 * default) if self.length / default > _QUICK_STEPS else default
         tried, gap, port = inf, 0.0, None
-        while self.is_smooth and self._is_affordable(shorter := min(step, self.length / (self.rows + 1))):
+        between_rows = self.length / (self.rows + 1)
+        while self.is_smooth and self._is_affordable(taken := min(step, between_rows)):
+            # A longer step is the cheaper one to compare with, unless the table's rows would cut it short.
+            steps = (_RATIO * step, step) if _RATIO * step < between_rows else (step, taken / _RATIO)
             with unheard():
-                gap, port = self._compare(self._run(step), self._run(shorter / _FINER))
+                gap, port = self._compare(*map(self._run, steps))
             if gap <= AGREEMENT:
                 return step if step < default else None
-            tried, step = step, default if step > default else power_of_ten(shorter / _FINER)
-            if gap * step / shorter <= AGREEMENT / 2:  # so small a gap shrinks at least as the step does
+            tried, step = step, default if step > default else power_of_ten(taken / _RATIO)
+            if gap * step / taken <= AGREEMENT:  # so small a gap shrinks at least as the step does
                 return step if step < default else None
         if tried > default:
             return None
@@ -130,7 +133,7 @@ class Trials:
 
     def _is_affordable(self, step: float) -> bool:
         lanes = sum(each.model.width for each in self.simulation.network.components.values())
-        return _FINER * self.length / step * lanes <= AFFORDABLE_WORK
+        return self.length / step * lanes <= AFFORDABLE_WORK
 
     def _run(self, step: float) -> Trial:
         setup = self.setup._replace(step_size=step, output_interval=None, output_times=())
