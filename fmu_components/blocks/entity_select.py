@@ -47,6 +47,7 @@ class EntitySelect(EntityBlock, tag="EntitySelect", fields=""):
 
     @property
     def exit_count(self) -> int:
+        """How many exits get variables."""
         return self.nExits
 
     def make_station(self) -> Select:

@@ -20,6 +20,7 @@ log = logging.getLogger("fmu_components")
 
 
 def sweep_system(options: Namespace) -> int:
+    """Returns the exit code, which is 1 if any run has failed."""
     grid = [(name, _values(text)) for name, text in options.vary]
     study = Study(chosen_system(options), grid, options.seeds, options.statistics or (), options.confidence)
     named = next((path for path in (options.output, options.runs) if path and not is_stream(path)), None)

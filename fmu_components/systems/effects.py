@@ -38,7 +38,7 @@ def _given(members: Members, changed: list[Port], drivers: Collection[Port]) -> 
     for name, (_, parameters) in members.made_from.items():
         model, given = members.models[name], {split_lane(key)[0] for key in parameters}
         for key in (key for key in parameters if key in model.variables or key in model.arrays):
-            ports, lone = members.elements(Port(name, key)), split_lane(key)[0]
+            ports, lone = [Port(name, each) for each in model.arrays.get(key) or [key]], split_lane(key)[0]
             if lone in _NEEDS:
                 switch = _NEEDS[lone]
             elif lone == "initialValue":

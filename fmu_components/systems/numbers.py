@@ -25,10 +25,12 @@ _STRAY = {mark: re.compile(rf"[^\d{mark}eE+-]") for mark in _NUMBERS}
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is one, with either decimal mark."""
     return any(_number(cell, mark) is not None for mark in _NUMBERS)
 
 
 def has_numbers(sheet: Sheet, column: int) -> bool:
+    """Whether any cell of a column is one."""
     cells = sheet.columns[column]
     return cells.dtype.kind == "f" or (
         cells.dtype == object and (is_number(cells[0]) or any(map(is_number, set(cells))))

@@ -32,7 +32,8 @@ def refuse_several_series(table: Table, used: Sequence[int], unused: Sequence[in
         first, second = labels[ties], labels[ties + 1]
         is_told_apart = (first != second) & (first != "") & (second != "")
         if is_told_apart.any():
-            if is_article or (_recur(labels, is_tied) and not _are_jumps(table, used, order, ties)):
+            is_key = table.labels or _recur(labels, is_tied)
+            if is_article or (is_key and not _are_jumps(table, used, order, ties)):
                 keys.append((not is_article, table.has_numbers(column), len(set(labels)), column, "of one time differ"))
         elif is_article and _alternate(labels, table.lanes[order]):
             keys.append((False, table.has_numbers(column), len(set(labels)), column, "take turns"))
@@ -77,7 +78,7 @@ def refuse_lost_rows(table: Table, values: Sequence[int], counts: Sequence[int],
         return
     is_first, ends = np.append(True, ~goes_on), np.flatnonzero(~is_tied)
     is_unused = is_tied & np.append(False, is_tied[:-1])
-    if table.dates or not table.is_strict:
+    if table.dates or table.labels or not table.is_strict:
         is_unused |= is_tied & (is_first | (not interpolate))  # a line may end on the first row of a time
     for column in values:
         cells = table.numbers(column)

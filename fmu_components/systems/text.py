@@ -7,6 +7,7 @@ from ..core.errors import InputError
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's contents, unless it is missing or larger than `limit`."""
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path} is larger than the limit of {limit} bytes")

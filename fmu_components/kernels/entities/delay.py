@@ -92,6 +92,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     @property
     def queue_size(self) -> int:
+        """How many wait for a place."""
         return min(len(self._line.entries), self._queue_capacity)
 
     @property
@@ -299,6 +300,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     @property
     def failures(self) -> int:
+        """How often it has broken down."""
         return self.outages.failures
 
     @property
@@ -343,6 +345,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         yield from still_waiting(self._line.rows())
 
     def remaining(self, id: int) -> float:
+        """The time that an entity still needs."""
         if id not in self._inside:
             raise absent(id)
         return self.timers.suspended.get(id, max(0.0, self._inside[id][0] - self.now))
@@ -387,11 +390,13 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         self._settle()
 
     def suspend(self, id: int | None = None) -> None:
+        """Stop the time of one entity, or of all."""
         for each in self._running(id):
             self._suspend(each)
             self.timers.halted.pop(each, None)
 
     def resume(self, id: int | None = None) -> None:
+        """Let it run again."""
         for each in self._running(id):
             if each in self.timers.suspended and self.outages.is_down:
                 self.timers.halted[each] = None

@@ -15,6 +15,8 @@ SPARE_ENTRIES = 64
 
 
 class Discipline(IntEnum):
+    """Who is next: the oldest, the newest, or the one of the highest priority."""
+
     FIFO = 1
     LIFO = 2
     Priority = 3
@@ -28,6 +30,7 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
         self.entries: OrderedDict[int, Row] = OrderedDict()
 
     def push(self, row: Row, priority: float = 0.0) -> None:
+        """Add a newcomer."""
         self.entries[row[0]] = row
 
     def head(self) -> Row:
@@ -39,9 +42,11 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
         return self.oldest() if self.newest_first else next(reversed(self.entries.values()))
 
     def oldest(self) -> Row:
+        """The one that came first."""
         return next(iter(self.entries.values()))
 
     def priority(self, id: int) -> float:
+        """The one that an entity has come with, if that counts here."""
         return 0.0
 
     def remove(self, id: int) -> Row:

@@ -29,9 +29,11 @@ class Outages(Stateful, tag="outages", fields="is_switched_off has_failed failur
 
     @property
     def is_down(self) -> bool:
+        """Whether work stands still."""
         return self.is_switched_off or self.has_failed
 
     def next_change(self) -> float:
+        """The time of the next failure or repair."""
         if self.due is None and self.time_to_failure:
             self.due = _checked(self.time_to_failure())
         return inf if self.due is None else self.due
@@ -58,6 +60,7 @@ class Outages(Stateful, tag="outages", fields="is_switched_off has_failed failur
         return 1.0 - lost / (now - self.began) if now > self.began else float(not self.is_down)
 
     def reset_statistics(self, now: float) -> None:
+        """Count from now."""
         self.since, self.began, self.lost = now, now, 0.0
 
 

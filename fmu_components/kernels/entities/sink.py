@@ -42,6 +42,7 @@ class Sink(Station, tag="sink", fields="last ages quantiles began _fresh"):
         return (self.ages.weight + len(self._fresh)) / span if span > 0 else 0.0
 
     def time_in_system(self) -> Summary:
+        """From the entities' creation until they came here."""
         self.sum_up()
         return self.ages.summary()
 

@@ -216,6 +216,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     @property
     def now(self) -> float:
+        """The time on its calendar."""
         return self.calendar.now
 
     @property
@@ -225,10 +226,12 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     @property
     def departures(self) -> int:
+        """The total that have left, by all exits."""
         return sum([exit.departures for exit in self.exits])
 
     @property
     def rejected(self) -> int:
+        """The total turned away."""
         return self.entrance.rejected
 
     @property
@@ -285,6 +288,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     @property
     def scene(self) -> Scene | None:
+        """What is drawn of it, if anything."""
         return self.watch.scene if self.watch else None
 
     def open_visits(self) -> Iterator[Record]:
@@ -431,10 +435,12 @@ class Station(Stateful, tag="station", fields=_FIELDS):
     # Statistics.
 
     def statistics(self) -> Statistics:
+        """Those since the start or the last reset."""
         self.sum_up()
         return Statistics(*[moments.summary() for moments in self.moments.values()])
 
     def reset_statistics(self) -> None:
+        """Start them anew."""
         self.moments = {name: Moments() for name in Statistics._fields}
         self._dwell: dict[int, float] = {}
         """The time spent at each level, which is the size unless a subclass says otherwise."""
@@ -484,10 +490,12 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
 
 def checked_capacity(capacity: float) -> float:
+    """The same, if it can be one."""
     if not (capacity == inf or (capacity >= 0 and capacity == int(capacity))):
         raise InputError(f"capacity = {capacity}: use a whole number from 0, or math.inf")
     return capacity
 
 
 def absent(id: int) -> InputError:
+    """The error for an id that a station does not hold."""
     return InputError(f"no entity with id {id} is inside")

@@ -15,6 +15,8 @@ from ...core.stateful import Stateful
 
 
 class Summary(NamedTuple):
+    """The figures of one quantity, which are 0 while there is no observation."""
+
     mean: float
     minimum: float
     maximum: float
@@ -50,9 +52,11 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
 
     @property
     def deviation(self) -> float:
+        """The standard deviation."""
         return sqrt(max(self.squares, 0.0) / self.weight) if self.weight else 0.0
 
     def summary(self) -> Summary:
+        """All figures at once."""
         return Summary(self.mean, self.minimum, self.maximum, self.deviation)
 
 
@@ -100,6 +104,8 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
 
 
 class Statistics(NamedTuple):
+    """What every station measures."""
+
     size: Summary
     utilization: Summary
     time_in_block: Summary

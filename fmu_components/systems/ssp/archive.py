@@ -51,4 +51,5 @@ class Member:
         return self.beside(source) if self.path.suffix.lower() == ".ssd" else self.archive.open(self.path, source)
 
     def xml(self) -> Element:
+        """Its root element."""
         return parse(self.path).getroot()
