@@ -101,14 +101,14 @@ def stores(lanes: range) -> tuple[dict[str, Any], list[str]]:
     """Each orders its demand, and makes up for what its stock lacks."""
     components = {
         "first@": ("Formula", {"expression": "max(0, inflow + (40 - stock) / 9)"}),
-        "ship@": ("PureDelay", {"delayTime": [2.01 + lane % 7 * 0.3 for lane in lanes]}),
+        "ship@": ("PureDelay", {"delayTime": [2 + lane % 7 * STEP for lane in lanes]}),
         "store@": ("Stock", {"initialValue": 40, "outflow": 6}),
     }
     return components, ["first@.y -> ship@.inflow", "ship@ => store@", "store@.load -> first@.stock"]
 
 
 def in_simulate(model: Callable[[range], Any], steps: int, count: int, width: int) -> Timing:
-    """A table has a row for every fourth step."""
+    """A table has a row for every fourth step. The delays are whole steps, so that both sides take the same steps."""
     components, connections = {}, []
     for index in range(count):
         blocks, wires = model(range(index, index + width))
@@ -135,7 +135,7 @@ def in_simulate(model: Callable[[range], Any], steps: int, count: int, width: in
 def compare(label: str, measure: Callable[[int, int, int], Timing], lanes: int, steps: int) -> None:
     turns = [(measure(steps, 1, lanes), measure(steps, lanes, 1)) for _ in range(5 if lanes < 100 else 1)]
     wide, lone = (Timing(*map(min, zip(*timings))) for timings in zip(*turns))
-    if not isclose(wide.checksum, lone.checksum, rel_tol=1e-3):
+    if not isclose(wide.checksum, lone.checksum, rel_tol=1e-9):
         raise RuntimeError(f"{label}: the lanes give {wide.checksum}, but the lone blocks {lone.checksum}")
     per_step = (1e6 * timing.steps / steps / lanes for timing in (wide, lone))
     whole = (lone.start + lone.steps) / (wide.start + wide.steps)
