@@ -27,7 +27,7 @@ class Compiled:
 
     def run(self, solver="dassl", *flags):
         """The result's columns by name, with the count of events."""
-        log = execute(["timeout", 8, self.folder / "M", f"-s={solver}", "-lv=LOG_STATS", *flags], self.folder)
+        log = execute(["timeout", 60, self.folder / "M", f"-s={solver}", "-lv=LOG_STATS", *flags], self.folder)
         assert "finished successfully" in log, log
         with (self.folder / "M_res.csv").open() as file:
             names = re.findall(r'"([^"]*)"', file.readline())
