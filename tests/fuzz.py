@@ -232,8 +232,8 @@ TARGETS = {
 }
 
 
-WORD = re.compile(rb"[\w.+-]+")
-PIECE = re.compile(rb'<[^<>]*/>| \w+="[^"]*"|\[[^][]*\]|\{[^{}]*\}|.*\n')
+WORD = re.compile(rb"(?<![\w.+-])(?!\d{7,10},)[\w.+-]+")  # not those that fill a random generator's state
+PIECE = re.compile(rb'<[^<>]*/>| \w+="[^"]*"|\[[^][]*\]|\{[^{}]*\}|^.*\n', re.MULTILINE)
 ODD = b"0 -1 1.5 9999 99999999999 1e308 1e999 nan null true x [] {} 1e-320 \xc2\xb2 \xd9\xa3".split()
 
 
