@@ -120,9 +120,17 @@ def _parser() -> argparse.ArgumentParser:
     _add_system_options(run)
     run.add_argument("--seed", type=int, help="select other random streams for all components")
     run.add_argument("--output", "-o", type=Path, metavar="CSV", help="with no file named at all, results are printed")
-    run.add_argument("--plot", type=Path, metavar="PNG")
+    run.add_argument("--plot", type=Path, metavar="PNG", help="a picture of the results; also .svg or .pdf")
+    run.add_argument(
+        "--overlay",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="results to draw on one axis, with * and ? as wildcards; repeat it for more axes",
+    )
     run.add_argument("--entity-log", type=Path, metavar="CSV", help="each entity's times and attributes in each block")
-    run.add_argument("--report", type=Path, metavar="HTML")
+    run.add_argument("--report", type=Path, metavar="HTML", help="one page to share, which works offline")
 
     export = command("export", "systems:export_system", "write a system as an SSP archive")
     _add_system_options(export)

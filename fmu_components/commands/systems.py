@@ -3,54 +3,71 @@
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import fields
+from typing import TYPE_CHECKING
 
-from ..core.errors import SimulationError
+from ..core.errors import InputError, SimulationError
+from ..report.envelope import Envelope
+from ..report.messages import Messages
+from ..report.panels import Panels
 from ..systems.files_read import files_read
 from ..systems.outputs import Outputs, check_paths
 from ..systems.plan import Plan
-from ..systems.results import CsvWriter, Envelope, Observer
+from ..systems.results import CsvWriter, Observer
 from ..systems.simulation import run
+from ..systems.system import System
 from .options import chosen_system
+
+if TYPE_CHECKING:
+    from ..report.page import Report
 
 
 def run_system(options: Namespace) -> None:
-    system, paths = chosen_system(options), [options.output, options.plot, options.report, options.entity_log]
-    with Plan(system) as plan, Outputs(paths, files_read(system, options.target)) as outputs, ExitStack() as cleanup:
+    if options.overlay and not (options.plot or options.report):
+        raise InputError("--overlay has no effect without --plot or --report")
+    paths = [options.output, options.plot, options.report, options.entity_log]
+    with ExitStack() as cleanup:
+        messages = cleanup.enter_context(Messages())
+        system = chosen_system(options)
+        plan = cleanup.enter_context(Plan(system))
+        outputs = cleanup.enter_context(Outputs(paths, files_read(system, options.target)))
         observers: list[Observer] = []
         is_printed = not any(paths)
         if options.output or is_printed:
             observers.append(CsvWriter(outputs[options.output], plan))
         if sys.stderr.isatty() and not (is_printed and sys.stdout.isatty()):
             observers.append(_progress_bar(plan, cleanup))
-        # Matplotlib and Plotly take longer to import than most runs take.
         envelope = report = None
+        if options.plot or options.report:
+            panels = Panels(plan, options.overlay)
         if options.plot:
-            from ..report import plot
+            from ..report import plot  # Matplotlib takes longer to import than most runs take
 
             plot.check_format(options.plot)
-            observers.append(envelope := Envelope(plot.MAX_ROWS))
+            observers.append(envelope := Envelope(plot.most_rows(plan)))
         if options.report:
-            from ..report.page import Report
-
-            observers.append(report := Report(plan))
+            observers.append(report := _report(options, plan, panels))
 
         failure = None
         try:
-            run(
-                plan,
-                observers,
-                [report.between_steps] if report else [],
-                options.entity_log and outputs[options.entity_log],
-            )
+            log = options.entity_log and outputs[options.entity_log]
+            run(plan, observers, [report.between_steps] if report else [], log, report.begin if report else None)
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
-        if envelope and envelope.kept:
-            outputs[options.plot].write(plot.picture(options.plot, plan, envelope.rows()))
-        if report and report.envelope.kept:
-            outputs[options.report].write(report.page("/".join(Path(options.target).parts[-2:]), str(failure or "")))
+        if envelope and envelope.count:
+            outputs[options.plot].write(plot.picture(options.plot, plan, panels, envelope))
+        if report:
+            outputs[options.report].write(report.page(messages, (str(failure) or "interrupted") if failure else ""))
         if failure:
             raise failure
+
+
+def _report(options: Namespace, plan: Plan, panels: Panels) -> "Report":
+    from ..report.page import Report
+    from ..report.provenance import Request
+
+    keys = [field.name for field in fields(System) if getattr(options, field.name, None) not in (None, [])]
+    return Report(plan, Request(options.target, dict(options.set), keys), panels)
 
 
 def _progress_bar(plan: Plan, cleanup: ExitStack) -> Observer:

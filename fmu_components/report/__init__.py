@@ -1,1 +1,1 @@
-"""Pictures of results."""
+"""Pictures of results: `plot` draws a file, and `page` writes the report."""

@@ -1,105 +1,143 @@
-"""A run as one web page that works offline: wiring, plots, statistics and an animation of the entities."""
+"""A run as one web page that works offline."""
 
-import base64
-import json
-from array import array
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader
+import orjson
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from ..core.clock import NEVER
-from ..core.component import Slot
-from ..engine.network import Network, read
-from ..engine.ports import Port
-from ..kernels.profile import parse_points
+from .. import __version__
+from ..engine.network import Network
 from ..systems.plan import Plan
-from ..systems.results import Envelope, Rows
-from ..systems.tally import Tally
-from .panels import panels
-from .wiring import wiring
+from ..systems.results import Rows
+from . import provenance, wiring, wording
+from .balance import entity_balance, material_balance
+from .bottleneck import longest_line, workloads
+from .journal import Journal
+from .messages import Messages
+from .panels import COLOURS, MAX_OVERLAID, Panels
+from .provenance import Request
+from .readings import Readings
+from .series import Series
+from .stays import Stays
+from .time_in_system import times_in_system
 
-MAX_PLOTTED_VALUES = 1_500_000
-MAX_MOVES = 1_500_000
-_MOVE_FIELDS = 5
+FIRST_PANELS = 6
+
+_FOLDER = Path(__file__).parent
 
 
 class Report:
-    """Make it before the run, pass it the rows and the steps, then ask for the page."""
+    """Make it before the run, give it to the run as an observer with its two hooks, and then ask for the page."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.envelope = Envelope(max(2000, MAX_PLOTTED_VALUES // (1 + len(plan.columns))))
-        self.tally = Tally(list(map(plan.is_held, plan.columns)))
-        self.moves = {
-            name: array("d") for name, m in plan.models.items() if m.is_block and "keepJournal" in m.variables
-        }
-        self.journals: dict[str, Slot] = {}
-        self.animated_until: float | None = None
-        for name in self.moves:
-            plan.values[name]["keepJournal"] = True
+    def __init__(self, plan: Plan, request: Request, panels: Panels | None = None) -> None:
+        self.plan, self.request, self.panels = plan, request, panels or Panels(plan)
+        self.files = provenance.files(plan, request.target)
+        self.parameters = list(provenance.parameters(plan))
+        self.series, self.readings, self.journal = Series(plan, self.panels.signals), Readings(plan), Journal(plan)
 
     def __call__(self, rows: Rows) -> None:
-        self.envelope(rows)
-        self.tally(rows)
+        self.series(rows)
+
+    def begin(self, network: Network) -> None:
+        self.readings.begin(network)
+        self.journal.begin(network)
 
     def between_steps(self, network: Network) -> None:
-        if self.animated_until is None:
-            for name, moves in self.moves.items():
-                if journal := self._journal(network, name):
-                    moves.frombytes(np.fromiter(chain.from_iterable(journal), float).tobytes())
-            if sum(map(len, self.moves.values())) > MAX_MOVES * _MOVE_FIELDS:
-                self.animated_until = network.time
-                for name in network.on_calendar.intersection(self.moves):
-                    self.plan.members.blocks[name].slave.view.close_journal()
+        self.journal.between_steps(network)
 
-    def _journal(self, network: Network, name: str) -> Any:
-        if name in network.on_calendar:
-            return self.plan.members.blocks[name].slave.station.scene.journal
-        if name not in self.journals:
-            self.journals[name] = network.slot(name, "journal")
-        return json.loads(read(self.journals[name]))
-
-    def page(self, title: str, problem: str = "") -> bytes:
-        plan, rows, calendar = self.plan, self.envelope.rows(), self.plan.calendar
-        groups = panels(plan, rows)
-        data = {
-            "start": plan.start_time,
-            "end": self.animated_until or self.tally.last[0],
-            "time": _packed(rows[:, 0]),
-            "dates": calendar and _packed(calendar.local(rows[:, 0]).astype("datetime64[us]").astype(float) / 1000),
-            "millisecondsPerUnit": calendar and 1000 * calendar.seconds,
-            "panels": [[{"name": plan.names[c - 1], "values": _packed(rows[:, c])} for c in g] for g in groups],
-            "stages": [self._stage(name, moves) for name, moves in self.moves.items()],
-        }
-        page = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True).get_template("page.html")
-        text = page.render(
-            title=title,
-            problem=problem,
+    def page(self, messages: Messages, failure: str = "") -> bytes:
+        plan, stays = self.plan, self.journal.stays()
+        stages = [wiring.stage(plan, name) for name in (stays.blocks if stays else ())]
+        data = self._data(stays, stages, failure)
+        text = _template().render(
             plan=plan,
-            dates=calendar and calendar.texts([plan.start_time, plan.stop_time]),
-            wiring=wiring(plan),
-            statistics=zip(plan.names, self._statistics()),
-            is_thinned=self.envelope.is_thinned,
-            animated_until=self.animated_until,
-            data=data,
+            title="/".join(Path(self.request.target).parts[-2:]),
+            version=__version__,
+            failure=failure,
+            culprit=next((n for n in plan.models if failure.startswith(f"{wording.label(plan, n)} failed at")), None),
+            end=data["end"],
+            rows=self.series.envelope.count,
+            thinned=sum("times" in signal for signal in data["signals"]),
+            messages=messages,
+            settings=provenance.settings(plan, self.request),
+            overrides=provenance.overrides(self.request),
+            files=self.files,
+            diagram=wiring.diagram(plan, {stage["name"] for stage in stages if stage["holds"]}),
+            stays=stays,
+            **self._overview(stays),
+            data=orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", rb"\u003c").decode(),
             plotly=get_plotlyjs(),
+            styles=_joined(_FOLDER.glob("styles/*.css")),
+            scripts=_joined(_FOLDER.glob("scripts/*.js")),
         )
-        return text.encode()
+        return text.encode(errors="replace")
 
-    def _statistics(self) -> list[list[str]]:
-        columns = zip(*self.tally.values().values())
-        return [["–" if value > NEVER / 1e20 else f"{value:.6g}" for value in column] for column in columns]
+    def _overview(self, stays: Stays | None) -> dict[str, Any]:
+        plan, readings = self.plan, self.readings
+        since = max(0.0, (plan.system.warm_up or plan.start_time) - plan.start_time)
+        if stays and not stays.is_cut and stays.until < since:  # the blocks have not started anew either
+            since = 0.0
+        return {
+            "entities": entity_balance(plan, readings),
+            "material": material_balance(plan, readings),
+            "workloads": stays and workloads(plan, readings, stays, since),
+            "line": stays and longest_line(plan, stays, since),
+            "durations": stays and times_in_system(plan, readings, stays, since),
+            "is_warmed_up": since > 0,
+        }
 
-    def _stage(self, name: str, moves: Iterable[float]) -> dict[str, Any]:
-        model = self.plan.models[name]
-        path = parse_points(str(self.plan.value(Port(name, "path")))) if "path" in model.variables else None
-        return {"name": name or model.name, "path": path, "moves": _packed(moves)}
+    def _data(self, stays: Stays | None, stages: list[dict[str, Any]], failure: str) -> dict[str, Any]:
+        """What the scripts work with."""
+        plan, series = self.plan, self.series
+        panels = self.panels.arranged(series.envelope) if series.envelope.count else []
+        return {
+            "start": plan.start_time,
+            "end": series.tally.last[0] if series.envelope.count else plan.start_time,
+            "stop": plan.stop_time,
+            "timeUnit": plan.system.time_unit or "",
+            "calendar": _calendar(plan),
+            "hasFailed": bool(failure),
+            **series.data(self.readings),
+            "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
+            "colours": COLOURS,
+            "mostOverlaid": MAX_OVERLAID,
+            "parameters": self.parameters,
+            "connections": [list(connection) for connection in wiring.connections(plan)],
+            "stages": stages,
+            "stays": stays and stays.data(),
+        }
 
 
-def _packed(numbers: Any) -> str:
-    return base64.b64encode(np.asarray(numbers, dtype="<f8").tobytes()).decode()
+def _calendar(plan: Plan) -> dict[str, Any] | None:
+    """The milliseconds since 1970 at time 0 and in a unit of time, and each time from which the zone has an offset."""
+    if not (calendar := plan.calendar):
+        return None
+    millisecond = np.timedelta64(1, "ms")
+    # Clocks change on a full quarter of an hour.
+    first, last = calendar.moments([plan.start_time, plan.stop_time]).astype("datetime64[15m]")
+    moments = np.arange(first, last + 1) if calendar.zone else np.array([first])
+    times = calendar.times(moments.astype("datetime64[us]"))
+    offsets = (calendar.local(times) - calendar.moments(times)) / millisecond
+    is_change = np.diff(offsets, prepend=np.inf) != 0
+    return {
+        "origin": (calendar.origin - np.datetime64(0, "ms")) / millisecond,
+        "unit": 1000 * calendar.seconds,
+        "zone": str(calendar.zone or ""),
+        "offsets": np.column_stack([times, offsets])[is_change].tolist(),
+    }
+
+
+def _template() -> Any:
+    loader = FileSystemLoader(_FOLDER / "templates")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates.filters.update(number=wording.number, percent=wording.percent)
+    templates.globals.update(moment=wording.moment, duration=wording.duration)
+    return templates.get_template("page.html")
+
+
+def _joined(paths: Iterable[Path]) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(paths))

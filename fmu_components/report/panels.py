@@ -1,33 +1,100 @@
-"""Which results share a panel."""
+"""Which signals share an axis."""
 
 import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from ..engine.ports import Port
+import numpy as np
+
+from ..core.clock import NEVER
+from ..core.errors import InputError, unknown
+from ..core.variables import Role
 from ..systems.plan import Plan
-from ..systems.results import Rows
+from .envelope import Envelope
+from .signals import Kind, Signal, signals_of, stem
 
-_STATISTIC = re.compile(r"(min|max|std|mean)[A-Z].*|timeOfNextEvent|nextEventTime|credit|pathLength")
-_FAMILIES = {
-    "rates": re.compile(r"inflow|outflow|splitOutflow.*"),
-    "totals": re.compile(r"cumulative.*|arrivals|departures|rejected|removed|timedOut|preempted"),
-    "signals": re.compile(r"u|y|u_reverse|y_reverse"),
-    "counts": re.compile(r"size|waiting|queueSize"),
-}
-
-
-def panels(plan: Plan, rows: Rows) -> list[list[int]]:
-    """Column numbers by panel. Unless the user chose the columns, blocks' statistics and idle outputs are left out."""
-    groups: dict[object, list[int]] = {}
-    for column, port in enumerate(plan.columns, 1):
-        is_block = plan.models[port.component].is_block
-        is_minor = is_block and (_STATISTIC.fullmatch(port.variable) or not rows[:, column].any())
-        if plan.system.record is not None or not is_minor:
-            groups.setdefault((port.component, _family(plan, port)), []).append(column)
-    return list(groups.values())
+COLOURS = ("#1f6fb2", "#d9620b", "#24874a", "#c22f3d", "#7d54b5", "#8a5a3c", "#c2459b", "#0f8d99", "#7c7f12", "#59636e")
+MAX_OVERLAID = 40
+_MOST_BY_DEFAULT = 8
+_LIKE_SIZE = 6
+"""By default signals share an axis only if their typical sizes are within this factor, so that none looks flat."""
 
 
-def _family(plan: Plan, port: Port) -> str:
-    model = plan.models[port.component]
-    if model.is_block and not (port.variable == "u" and model.variables["u"].coupling.changes):
-        return next((name for name, pattern in _FAMILIES.items() if pattern.fullmatch(port.variable)), port.variable)
-    return port.variable
+class Panel(NamedTuple):
+    """`signals` are numbers of columns, from 0 after the time."""
+
+    title: str
+    signals: list[int]
+
+
+class Panels:
+    """Make it before the run, so that a wrong name in the `overlays` costs no time."""
+
+    def __init__(self, plan: Plan, overlays: Sequence[Sequence[str]] = ()) -> None:
+        self.signals = signals_of(plan)
+        self.is_chosen = plan.system.record is not None
+        self.packed = {name for name, model in plan.models.items() if Role.PACKED in model.roles}
+        self.overlays = [self._overlay(patterns) for patterns in overlays]
+
+    def _overlay(self, patterns: Sequence[str]) -> Panel:
+        columns = list(dict.fromkeys(column for pattern in patterns for column in self._matching(pattern)))
+        if len(columns) > MAX_OVERLAID:
+            raise InputError(f"--overlay {' '.join(patterns)} names {len(columns)} results. Use at most {MAX_OVERLAID}")
+        return Panel("", columns)
+
+    def _matching(self, pattern: str) -> list[int]:
+        """`*` and `?` are wildcards, as in `record`."""
+        expression = re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")
+        names = [signal.name for signal in self.signals]
+        if found := [column for column, name in enumerate(names) if re.fullmatch(expression, name)]:
+            return found
+        raise InputError(f"--overlay: {unknown('result', pattern, names)} Only what is recorded can be drawn")
+
+    def arranged(self, envelope: Envelope) -> list[Panel]:
+        """The overlays, and then the rest by kind and unit. Idle and minor outputs are left out, unless chosen."""
+        taken = {column for panel in self.overlays for column in panel.signals}
+        sizes: dict[int, float] = {}
+        families: dict[tuple[Kind, str, str], list[int]] = {}
+        for column, signal in enumerate(self.signals):
+            if column not in taken and (self.is_chosen or not self._is_minor(signal)):
+                sizes[column] = _typical_size(envelope.points(column).values)
+                if self.is_chosen or sizes[column] or signal.kind is Kind.OTHER:
+                    families.setdefault(_family(signal), []).append(column)
+        # Each family gets one panel before any gets its second.
+        ranked = [
+            ((turn, list(Kind).index(kind)), Panel(kind.value, columns))
+            for (kind, _, _), members in families.items()
+            for turn, columns in enumerate(_groups(members, sizes, by_size=kind not in (Kind.COUNT, Kind.TOTAL)))
+        ]
+        return [*self.overlays, *(panel for _, panel in sorted(ranked, key=lambda pair: pair[0]))]
+
+    def _is_minor(self, signal: Signal) -> bool:
+        """The author of a packed system has chosen its ports."""
+        is_detail = signal.kind is Kind.STATISTIC or stem(signal.port.variable) == "meanOutflow"
+        return signal.kind is Kind.INTERNAL or (is_detail and signal.port.component not in self.packed)
+
+
+def _family(signal: Signal) -> tuple[Kind, str, str]:
+    """Those with no unit are comparable only if they are of one kind, or have one name."""
+    is_vague = signal.kind in (Kind.OTHER, Kind.STATISTIC, Kind.INTERNAL) and not signal.unit
+    return signal.kind, signal.unit, stem(signal.port.variable) if is_vague else ""
+
+
+def _typical_size(values: np.ndarray) -> float:
+    sizes = np.abs(values)
+    sizes = sizes[(sizes > 0) & (sizes < NEVER)]
+    return float(sizes.mean()) if len(sizes) else 0.0
+
+
+def _groups(columns: list[int], sizes: dict[int, float], *, by_size: bool) -> Iterator[list[int]]:
+    alike: list[list[int]] = []
+    smallest = 0.0
+    for column in sorted(columns, key=sizes.__getitem__):
+        if not alike or (by_size and 0 < _LIKE_SIZE * smallest < sizes[column]):
+            alike.append([])
+            smallest = 0.0
+        alike[-1].append(column)
+        smallest = smallest or sizes[column]
+    for group in sorted(map(sorted, alike)):
+        count = -(-len(group) // _MOST_BY_DEFAULT)
+        yield from (part.tolist() for part in np.array_split(group, count))

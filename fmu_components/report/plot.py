@@ -8,16 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from ..core.clock import NEVER
 from ..core.errors import InputError
-from ..engine.ports import Port
 from ..systems.dates import Calendar
 from ..systems.fitting import Fit
 from ..systems.plan import Plan
 from ..systems.results import Rows
-from .panels import panels
+from .envelope import Envelope
+from .panels import COLOURS, Panel, Panels
+from .signals import Kind, Signal
 
-MAX_ROWS = 8000
+MAX_ROWS, MAX_VALUES = 8000, 16_000_000
 MAX_PANELS = 12
+
+_DASHES = ("-", "--", ":", "-.")
+_LEGEND_ROWS = 10
 
 
 def check_format(path: Path) -> None:
@@ -26,21 +31,39 @@ def check_format(path: Path) -> None:
         raise InputError(f"{path}: end the picture's name in .png, .svg or .pdf")
 
 
-def picture(path: Path, plan: Plan, rows: Rows) -> bytes:
+def most_rows(plan: Plan) -> int:
+    """How many to keep for a picture."""
+    return min(MAX_ROWS, MAX_VALUES // (1 + len(plan.columns)))
+
+
+def picture(path: Path, plan: Plan, panels: Panels, envelope: Envelope) -> bytes:
     """In the format that the path ends in."""
-    times = plan.calendar.moments(rows[:, 0]) if plan.calendar else rows[:, 0]
-    groups = panels(plan, rows)
-    shown = groups[:MAX_PANELS]
+    arranged = panels.arranged(envelope)
+    shown = arranged[: max(MAX_PANELS, len(panels.overlays))]
     figure, all_axes = _panels(max(1, len(shown)))
-    for axes, columns in zip(all_axes, shown):
-        for column in columns:
-            port = plan.columns[column - 1]
-            is_held = plan.is_held(port) or (_jumps(rows[:, column]) and not _is_amount(plan, port))
-            label = _label(str(port))
-            axes.plot(times, rows[:, column], drawstyle="steps-post" if is_held else "default", label=label)
-    if len(groups) > len(shown):
-        figure.suptitle(f"The first {len(shown)} of {len(groups)} panels. Choose variables with --record.")
+    for axes, panel in zip(all_axes, shown):
+        _draw(axes, panel, panels.signals, envelope, plan.calendar)
+    if len(arranged) > len(shown):
+        figure.suptitle(f"The first {len(shown)} of {len(arranged)} panels. Choose with --overlay or --record.")
     return _finished(figure, path, plan.calendar, plan.system.time_unit)
+
+
+def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, calendar: Calendar | None) -> None:
+    units = list(dict.fromkeys(signals[column].unit for column in panel.signals))
+    for turn, column in enumerate(panel.signals):
+        signal, (times, values) = signals[column], envelope.points(column)
+        # Material never jumps, however far apart the rows are.
+        is_held = signal.is_held or (_jumps(values) and signal.kind not in (Kind.AMOUNT, Kind.TOTAL))
+        axes.plot(
+            calendar.moments(times) if calendar else times,
+            np.where(np.abs(values) < NEVER, values, np.nan),
+            drawstyle="steps-post" if is_held and not envelope.thinned else "default",
+            color=COLOURS[turn % len(COLOURS)],
+            linestyle=_DASHES[turn // len(COLOURS)],
+            label=_label(f"{signal.name} [{signal.unit}]" if signal.unit and len(units) > 1 else signal.name),
+        )
+    unit = ", ".join(filter(None, units))
+    axes.set_ylabel(_label(f"{panel.title} [{unit}]" if unit else panel.title))
 
 
 def picture_of_fit(path: Path, fit: Fit) -> bytes:
@@ -57,7 +80,7 @@ def picture_of_fit(path: Path, fit: Fit) -> bytes:
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(9, 0.8 + 1.9 * count), layout="constrained")
+    figure = Figure(figsize=(10, 0.8 + 2.2 * count), layout="constrained")
     return figure, list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
 
 
@@ -68,7 +91,8 @@ def _label(text: str) -> str:
 
 def _finished(figure: Figure, path: Path, calendar: Calendar | None, time_unit: str | None) -> bytes:
     for axes in (axes for axes in figure.axes if axes.lines):
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        columns = -(-len(axes.lines) // _LEGEND_ROWS)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small", ncols=columns)
         axes.grid(alpha=0.3)
     _label_time(figure.axes[-1], calendar, time_unit)
     figure.savefig(file := BytesIO(), format=path.suffix[1:].lower(), dpi=110)
@@ -78,16 +102,13 @@ def _finished(figure: Figure, path: Path, calendar: Calendar | None, time_unit: 
 def _label_time(axes: Axes, calendar: Calendar | None, unit: str | None) -> None:
     if not calendar:
         axes.set_xlabel(f"time [{unit}]" if unit else "time")
+        axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-5, 15))  # or epoch times would all look alike
+        axes.locator_params(axis="x", nbins=5 if abs(axes.get_xlim()[1]) > 1e6 else 10)
         return
     zone = calendar.zone
     axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))
     axes.set_xlabel(f"date ({zone})" if zone else "date")
-
-
-def _is_amount(plan: Plan, port: Port) -> bool:
-    """Material never jumps, however far apart the rows are."""
-    return plan.models[port.component].is_block and port.variable.startswith(("cumulative", "load"))
 
 
 def _jumps(values: Rows) -> bool:

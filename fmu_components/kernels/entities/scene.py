@@ -22,6 +22,8 @@ def path_distances(path: Sequence[Point]) -> list[float]:
 class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spots free_spots journal"):
     """Entities cover a path during their delay, or each waits at the first free point of it."""
 
+    unsaved = ("timings",)
+
     def __init__(self, path: Sequence[Point], *, wait_at_points: bool, keep_journal: bool = False) -> None:
         self.points = [(float(x), float(y)) for x, y in path] or [(0.0, 0.0)]
         distances = path_distances(self.points)
@@ -31,12 +33,16 @@ class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spo
         self.spots: dict[int, int] = {}
         self.free_spots: list[int] = []
         self.journal: list[Move] | None = [] if keep_journal else None
+        self.timings: list[float] | None = None
+        """Gets the arguments of `move`, one after the other: when each delay begins or is changed, and to what."""
 
     def line_up(self, id: int, time: float) -> None:
         if self.journal is not None:
             self.journal.append((time, id, IN_LINE, 0.0, 0.0))
 
     def move(self, id: int, time: float, progress: float, remaining: float) -> None:
+        if self.timings is not None:
+            self.timings += id, time, progress, remaining
         if not self.wait_at_points:
             if self.journal is not None:
                 self.journal.append((time, id, ON_PATH, progress, (1 - progress) / remaining if remaining else 0.0))

@@ -23,7 +23,7 @@ def still_waiting(rows: Iterable[Row]) -> Iterator[Record]:
 class Watch(Stateful, tag="watch", fields="scene"):
     """A station has one only while somebody watches."""
 
-    unsaved = ("on_enter", "on_exit", "on_remove", "log")
+    unsaved = ("on_enter", "on_exit", "on_remove", "log", "trail", "number")
 
     def __init__(
         self, on_enter: Callback | None = None, on_exit: Callback | None = None, on_remove: Callback | None = None
@@ -31,6 +31,9 @@ class Watch(Stateful, tag="watch", fields="scene"):
         self.on_enter, self.on_exit, self.on_remove = on_enter, on_exit, on_remove
         self.scene: Scene | None = None
         self.log: list[Record] | None = None
+        self.trail: list[Any] | None = None
+        """A list that stations share, so it has the order of events. Each visit adds `number` and a record's items."""
+        self.number = 0
 
     def lined_up(self, now: float, id: int) -> None:
         if self.scene is not None:
@@ -47,5 +50,7 @@ class Watch(Stateful, tag="watch", fields="scene"):
             self.scene.leave(id, now)
         if self.log is not None:
             self.log.append((id, how, created, arrived, started, now, entity))
+        if self.trail is not None:
+            self.trail += self.number, id, how, created, arrived, started, now, entity
         if callback := self.on_exit if how == LEFT else how != REJECTED and self.on_remove:
             callback(entity)
