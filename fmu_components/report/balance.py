@@ -23,7 +23,7 @@ class Fate(NamedTuple):
     places: dict[str, float]
 
     @property
-    def count(self) -> float:
+    def total(self) -> float:
         return sum(self.places.values())
 
 
@@ -33,7 +33,7 @@ class EntityBalance(NamedTuple):
 
     @property
     def gap(self) -> float:
-        return self.came.count - sum(fate.count for fate in self.fates)
+        return self.came.total - sum(fate.total for fate in self.fates)
 
 
 class Account(NamedTuple):
@@ -116,7 +116,7 @@ def entity_balance(plan: Plan, readings: Readings) -> EntityBalance | None:
         fate("are being handed over", on_the_way),
         Fate("more are in batches, which count as one above", {"": batched}),
     ]
-    return EntityBalance(fate("came", came), [each for each in fates if each.count])
+    return EntityBalance(fate("came", came), [each for each in fates if each.total])
 
 
 def _offered(plan: Plan, readings: Readings, name: str) -> float:

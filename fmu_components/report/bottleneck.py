@@ -39,7 +39,7 @@ def workloads(plan: Plan, readings: Readings, stays: Stays, since: float) -> lis
     blocked = np.bincount(stays.block, stays.within(stays.done, stays.left, since), len(stays.blocks))
     stopped = np.bincount(stays.block, stays.stopped(since), len(stays.blocks))
     pools: dict[str, list[Workload]] = {}
-    loads = []
+    loads: list[Workload] = []
     for number, name in enumerate(stays.blocks):
         pool = pool_of(plan.connections, name)
         if not readings.has(name, "availability") or (readings.last(name, "maximumCapacity") and not pool):

@@ -32,7 +32,9 @@ def layered(sizes: Sequence[Point], wires: Sequence[tuple[int, int]]) -> Layout:
     """The wires run from left to right as far as they can. Graphviz gets only numbers, and never a user's text."""
     graph = AGraph(directed=True, strict=False, rankdir="LR", ranksep=_ACROSS / _PER_INCH, nodesep=_DOWN / _PER_INCH)
     for number, (width, height) in enumerate(sizes):
-        graph.add_node(number, shape="box", label="", fixedsize=True, width=width / _PER_INCH, height=height / _PER_INCH)
+        graph.add_node(
+            number, shape="box", label="", fixedsize=True, width=width / _PER_INCH, height=height / _PER_INCH
+        )
     for number, (start, end) in enumerate(wires):
         graph.add_edge(start, end, key=number, arrowsize=0.8)
     graph.layout("dot")

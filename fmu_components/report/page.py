@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import orjson
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from .. import __version__
@@ -131,7 +131,7 @@ def _calendar(plan: Plan) -> dict[str, Any] | None:
     }
 
 
-def _template() -> Any:
+def _template() -> Template:
     loader = FileSystemLoader(_FOLDER / "templates")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     templates.filters.update(number=wording.number, percent=wording.percent)

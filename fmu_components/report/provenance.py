@@ -71,12 +71,9 @@ def files(plan: Plan, target: str) -> list[File]:
     for spec in system.components.values():
         log = spec["parameters"].get(LOG)
         named += [("FMU", spec.get("fmu")), ("block", spec.get("block")), ("arrivals", is_file_name(log) and log)]
-    found: dict[Path, File] = {}
-    for role, name in named:
-        if isinstance(name, str | PathLike) and (path := Path(_without_class(name)).resolve()) not in found:
-            if path.is_file():
-                found[path] = File(role, Path(name).name, path.stat().st_size, _digest(path))
-    return list(found.values())
+    paths = {Path(_without_class(name)): role for role, name in named[::-1] if isinstance(name, str | PathLike)}
+    found = (File(role, path.name, path.stat().st_size, _digest(path)) for path, role in paths.items() if path.is_file())
+    return list(dict.fromkeys(found))[::-1]
 
 
 def _without_class(name: str | PathLike[str]) -> str:
@@ -115,7 +112,14 @@ def parameters(plan: Plan) -> Iterator[list[str]]:
                 is_derived = variable.name in plan.values[component] or plan.members.is_given(port)
                 origin = "model" if variable.name in own else "derived" if is_derived else "default"
                 origin = "override" if str(port) in changed else origin
-                yield [str(port), component, _shown(variable, value), unit_name(plan, port), origin, variable.description]
+                yield [
+                    str(port),
+                    component,
+                    _shown(variable, value),
+                    unit_name(plan, port),
+                    origin,
+                    variable.description,
+                ]
 
 
 def _shown(variable: Variable, value: Any) -> str:

@@ -64,7 +64,10 @@ class Stays:
     def _time(self, stays: NDArray[np.intp], listed: Numbers) -> None:
         """Match a block's timings with its stays: each belongs to the last that its entity started by then."""
         timings = listed.reshape(-1, 4)
-        ids, times = np.concatenate([self.id[stays], timings[:, 0]]), np.concatenate([self.started[stays], timings[:, 1]])
+        ids, times = (
+            np.concatenate([self.id[stays], timings[:, 0]]),
+            np.concatenate([self.started[stays], timings[:, 1]]),
+        )
         order = np.lexsort((times, ids))  # stable, so a stay comes before its first timing
         is_stay = order < len(stays)
         latest = np.maximum.accumulate(np.where(is_stay, np.arange(len(order)), 0))
