@@ -26,6 +26,8 @@ class Layout(NamedTuple):
     size: Point
     centres: list[Point]
     routes: list[Route]
+    backwards: set[int]
+    """The boxes in rows that run from right to left."""
 
 
 def layered(sizes: Sequence[Point], wires: Sequence[tuple[int, int]]) -> Layout:
@@ -38,18 +40,18 @@ def layered(sizes: Sequence[Point], wires: Sequence[tuple[int, int]]) -> Layout:
     for number, (start, end) in enumerate(wires):
         graph.add_edge(start, end, key=number, arrowsize=0.8)
     graph.layout("dot")
-    if _point(graph.graph_attr["bb"].split(",", 2)[2])[0] > WIDEST:
-        _fold(graph, sizes)
+    width = float(graph.graph_attr["bb"].split(",")[2])
+    backwards = _fold(graph, sizes) if width > WIDEST else set()
     routes = [_route(graph.get_edge(*wire, key=number).attr["pos"]) for number, wire in enumerate(wires)]
-    return _upright(sizes, _centres(graph), routes)
+    return Layout(*_upright(sizes, _centres(graph), routes), backwards)
 
 
 def _centres(graph: Any) -> list[Point]:
     return [_point(graph.get_node(number).attr["pos"]) for number in range(len(graph))]
 
 
-def _fold(graph: Any, sizes: Sequence[Point]) -> None:
-    """Keep the layers, but wind them to and fro as rows, and have the wires routed anew."""
+def _fold(graph: Any, sizes: Sequence[Point]) -> set[int]:
+    """Keep the layers, but wind them to and fro as rows, and route the wires anew. Returns the boxes that run back."""
     centres = _centres(graph)
     by_place = sorted(range(len(sizes)), key=lambda box: (round(centres[box][0]), -centres[box][1]))
     layers = [list(boxes) for _, boxes in groupby(by_place, lambda box: round(centres[box][0]))]
@@ -65,6 +67,7 @@ def _fold(graph: Any, sizes: Sequence[Point]) -> None:
         edge.attr["pos"] = ""
     graph.graph_attr.update(splines="true", esep="+10", sep="+12")
     graph.layout("nop2")
+    return {box for layer, boxes in enumerate(layers) if layer // per_row % 2 for box in boxes}
 
 
 def _point(text: str) -> Point:
@@ -77,7 +80,9 @@ def _route(text: str) -> Route:
     return Route(list(map(_point, curve)), _point(tip))
 
 
-def _upright(sizes: Sequence[Point], centres: list[Point], routes: list[Route]) -> Layout:
+def _upright(
+    sizes: Sequence[Point], centres: list[Point], routes: list[Route]
+) -> tuple[Point, list[Point], list[Route]]:
     """With y downwards, and with the origin in the corner."""
     corners = [(x + side * w / 2, y + side * h / 2) for (x, y), (w, h) in zip(centres, sizes) for side in (-1, 1)]
     xs, ys = zip(*corners, *(point for route in routes for point in route.curve))
@@ -87,4 +92,4 @@ def _upright(sizes: Sequence[Point], centres: list[Point], routes: list[Route]) 
         return round(point[0] - left, 1), round(top - point[1], 1)
 
     size = moved((max(xs) + _MARGIN, min(ys) - _MARGIN))
-    return Layout(size, list(map(moved, centres)), [Route(list(map(moved, c)), moved(tip)) for c, tip in routes])
+    return size, list(map(moved, centres)), [Route(list(map(moved, curve)), moved(tip)) for curve, tip in routes]

@@ -62,6 +62,7 @@ class Report:
             end=data["end"],
             rows=self.series.envelope.count,
             thinned=sum("times" in signal for signal in data["signals"]),
+            is_sampled=data["isSampled"],
             messages=messages,
             settings=provenance.settings(plan, self.request),
             overrides=provenance.overrides(self.request),
@@ -94,14 +95,17 @@ class Report:
         """What the scripts work with."""
         plan, series = self.plan, self.series
         panels = self.panels.arranged(series.envelope) if series.envelope.count else []
+        events = stays.arrived[stays.arrived < stays.until] if stays else np.empty(0)
+        is_sampled = bool(stays) and not series.has_rows_at(plan.start_time + events)
         return {
+            "isSampled": is_sampled,
             "start": plan.start_time,
             "end": series.tally.last[0] if series.envelope.count else plan.start_time,
             "stop": plan.stop_time,
             "timeUnit": plan.system.time_unit or "",
             "calendar": _calendar(plan),
             "hasFailed": bool(failure),
-            **series.data(self.readings),
+            **series.data(self.readings, self.journal.blocks if is_sampled else ()),
             "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
             "colours": COLOURS,
             "mostOverlaid": MAX_OVERLAID,

@@ -70,7 +70,7 @@ class Panels:
 
     def _is_minor(self, signal: Signal) -> bool:
         """The author of a packed system has chosen its ports."""
-        is_detail = signal.kind is Kind.STATISTIC or stem(signal.port.variable) == "meanOutflow"
+        is_detail = signal.kind is Kind.STATISTIC or stem(signal.port.variable) in ("meanOutflow", "queueSize")
         return signal.kind is Kind.INTERNAL or (is_detail and signal.port.component not in self.packed)
 
 

@@ -11,7 +11,7 @@ from ..core.variables import FOR_MASTERS, MAX_INTEGER, Role, Variable
 from ..engine.ports import Port
 from ..systems.arrival_logs import LOG, is_file_name
 from ..systems.plan import Plan
-from .signals import unit_name
+from .units import declared_unit
 from .wording import duration, moment
 
 _LONGEST_VALUE = 2000
@@ -72,7 +72,9 @@ def files(plan: Plan, target: str) -> list[File]:
         log = spec["parameters"].get(LOG)
         named += [("FMU", spec.get("fmu")), ("block", spec.get("block")), ("arrivals", is_file_name(log) and log)]
     paths = {Path(_without_class(name)): role for role, name in named[::-1] if isinstance(name, str | PathLike)}
-    found = (File(role, path.name, path.stat().st_size, _digest(path)) for path, role in paths.items() if path.is_file())
+    found = (
+        File(role, path.name, path.stat().st_size, _digest(path)) for path, role in paths.items() if path.is_file()
+    )
     return list(dict.fromkeys(found))[::-1]
 
 
@@ -116,7 +118,7 @@ def parameters(plan: Plan) -> Iterator[list[str]]:
                     str(port),
                     component,
                     _shown(variable, value),
-                    unit_name(plan, port),
+                    declared_unit(plan, port),
                     origin,
                     variable.description,
                 ]

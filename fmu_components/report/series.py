@@ -1,8 +1,10 @@
 """The recorded signals as the page holds them: their points, and their figures over the run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any
+
+import numpy as np
 
 from ..systems.plan import Plan
 from ..systems.results import Rows
@@ -18,6 +20,8 @@ MAX_VALUES = 16_000_000
 MAX_BYTES = 16_000_000
 """In the page, so that it opens quickly."""
 
+_ROUND_OFF = 1e-12
+
 
 class Series:
     """An observer."""
@@ -29,10 +33,21 @@ class Series:
 
     def __call__(self, rows: Rows) -> None:
         self.envelope(rows)
-        self.tally(rows)
+        with np.errstate(all="ignore"):  # another tool's FMU may give infinities
+            self.tally(rows)
 
-    def data(self, readings: Readings) -> dict[str, Any]:
-        """A signal with `times` of its own has been thinned. The others have a value for each of the shared times."""
+    def has_rows_at(self, times: Rows) -> bool:
+        """Whether each of these times has a row, but for round-off."""
+        if not self.envelope.count:
+            return False
+        rows, slack = self.envelope.points(0).times, _ROUND_OFF * np.abs(times)
+        return bool((np.searchsorted(rows, times - slack) < np.searchsorted(rows, times + slack, "right")).all())
+
+    def data(self, readings: Readings, sampled: Collection[str]) -> dict[str, Any]:
+        """A signal with `times` of its own has been thinned. The others have a value for each of the shared times.
+
+        The components that are `sampled` have changed between rows, so their values do not hold up to the next.
+        """
         if not self.envelope.count or not self.signals:
             return {"times": None, "signals": []}
         signals = [
@@ -41,7 +56,8 @@ class Series:
                 "component": signal.port.component,
                 "unit": signal.unit,
                 "description": signal.description,
-                "isHeld": signal.is_held,
+                "isHeld": signal.is_held and signal.port.component not in sampled,
+                "rank": _rank(signal, figures),
                 "figures": self._figures(signal, figures, readings),
                 **points,
             }
@@ -76,6 +92,11 @@ class Series:
     def _packed(self, points: Points) -> dict[str, str]:
         is_whole = len(points.times) == self.envelope.count
         return {"values": packed(points.values), **({} if is_whole else {"times": packed(points.times)})}
+
+
+def _rank(signal: Signal, figures: Sequence[float]) -> int:
+    """Those that tell a reader most are listed first."""
+    return 2 if signal.kind is Kind.INTERNAL or not any(figures) else 1 if signal.is_summary else 0
 
 
 def _size(texts: dict[str, str]) -> int:

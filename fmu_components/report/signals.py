@@ -5,11 +5,13 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
+from ..blocks.parts.records import PREFIX
 from ..core.model import Model
 from ..core.variables import Role, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..systems.plan import Plan
+from .units import unit_of
 
 
 class Kind(Enum):
@@ -32,7 +34,7 @@ _NAMES = {
     Kind.AMOUNT: "load",
     Kind.TOTAL: "cumulative.*|arrivals|departures|count|rejected|removed|timedOut|preempted|failures",
     Kind.STATISTIC: r"(min|max|std|mean|median|p\d\d)(Size|Utilization|TimeIn.*|WaitingTime)"
-    "|utilization|availability|throughput",
+    r"|utilization|availability|throughput|entity\..*",
     Kind.INTERNAL: "timeOfNextEvent|nextEventTime|credit|pathLength",
 }
 _DESCRIBING = ("EntityService", "EntityQueue", "EntitySink", "PureDelay")
@@ -64,17 +66,8 @@ def signals_of(plan: Plan) -> list[Signal]:
         kind = _kind(plan.models[port.component], variable)
         if (fed := _kind(plan.models[source.component], plan.variable(source))) in (Kind.TOTAL, Kind.STATISTIC):
             kind = fed
-        unit = unit_name(plan, port) or unit_name(plan, source)
-        signals.append(Signal(name, port, kind, unit, variable.description, plan.is_held(port)))
+        signals.append(Signal(name, port, kind, unit_of(plan, port), variable.description, plan.is_held(port)))
     return signals
-
-
-def unit_name(plan: Plan, port: Port) -> str:
-    """A block declares seconds, but counts in the system's unit of time, which may have no name."""
-    unit, time = plan.variable(port).unit, plan.system.time_unit
-    if plan.models[port.component].is_block and (unit == "s" or unit.endswith("/s")):
-        return unit[:-1] + time if time else ""
-    return unit
 
 
 def stem(variable: str) -> str:
@@ -84,7 +77,7 @@ def stem(variable: str) -> str:
 
 def _kind(model: Model, variable: Variable) -> Kind:
     name = stem(variable.name)
-    if not model.is_block or variable.coupling.changes:
+    if not model.is_block or variable.coupling.changes or (variable.is_settable and name.startswith(PREFIX)):
         return Kind.INTERNAL if model.roles.get(Role.EVENT_TIME) == name else Kind.OTHER
     if Role.PACKED in model.roles and not variable.role:
         name = _names_by_description().get(variable.description, "")

@@ -89,7 +89,8 @@ class Stays:
         owners, times, _, remaining = self.changes.T
         stays = owners.astype(np.intp)
         ends = np.where(np.diff(owners, append=-1) == 0, np.roll(times, -1), self.left[stays])
-        spans = self.within(times, ends, since) * (remaining == np.inf)
+        is_change = np.diff(owners, prepend=-1) == 0  # one that is held until released has no end from the start
+        spans = self.within(times, ends, since) * (is_change & (remaining == np.inf))
         return np.asarray(np.bincount(stays, spans, len(self.id)), float)
 
     def data(self) -> dict[str, Any]:

@@ -29,6 +29,12 @@ class TimeInSystem(NamedTuple):
     is_partial: bool = False
     is_estimate: bool = False
 
+    def is_marked(self, edge: int) -> bool:
+        """Whether the axis has a label at an edge."""
+        bars = len(self.counts)
+        every = 1 if bars <= 5 else 2 if bars <= 10 else 5 if bars <= 25 else 10
+        return round(self.edges[edge] / (self.edges[1] - self.edges[0])) % every == 0
+
 
 def times_in_system(plan: Plan, readings: Readings, stays: Stays, since: float) -> list[TimeInSystem]:
     """For each sink, and each block with an exit that leads nowhere, from the busiest on."""

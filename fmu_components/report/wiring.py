@@ -13,6 +13,7 @@ from .wording import label
 MAX_BOXES, MAX_WIRES = 150, 400
 
 _PLAIN, _HOLDING = (150.0, 58.0), (204.0, 112.0)
+_LONGEST_NAME, _PER_LETTER = 28, 8.3
 _FIRST_LABELS = 10
 
 
@@ -27,9 +28,11 @@ class Connection(NamedTuple):
 class Box(NamedTuple):
     name: str
     label: str
+    short_label: str
     type: str
     corner: Point
     size: Point
+    is_backwards: bool
 
 
 class Wire(NamedTuple):
@@ -65,12 +68,14 @@ def diagram(plan: Plan, holding: Collection[str]) -> Diagram:
         if connection.source in numbers and connection.target in numbers:
             bundles.setdefault(connection[:2], []).append(connection)
     pairs = list(islice(bundles, MAX_WIRES))
-    sizes = [_HOLDING if name in holding else _PLAIN for name in numbers]
+    sizes = [_size(label(plan, name), _HOLDING if name in holding else _PLAIN) for name in numbers]
     layout = layered(sizes, [(numbers[source], numbers[target]) for source, target in pairs])
-    boxes = [
-        Box(name, label(plan, name), plan.models[name].name, (x - width / 2, y - height / 2), (width, height))
-        for name, (x, y), (width, height) in zip(numbers, layout.centres, sizes)
-    ]
+    boxes = []
+    for (name, number), (x, y), size in zip(numbers.items(), layout.centres, sizes):
+        text, corner = label(plan, name), (round(x - size[0] / 2, 1), round(y - size[1] / 2, 1))
+        boxes.append(
+            Box(name, text, _shortened(text), plan.models[name].name, corner, size, number in layout.backwards)
+        )
     wires = []
     for pair, ((start, *curve), tip) in zip(pairs, layout.routes):
         path = "M{},{} C{} L{},{}".format(*start, " ".join(f"{x},{y}" for x, y in curve), *tip)
@@ -78,6 +83,16 @@ def diagram(plan: Plan, holding: Collection[str]) -> Diagram:
         carries = next(kind for kind in ("entities", "material", "a value") if kind in carried)
         wires.append(Wire(*pair, carries, path, [each.text for each in bundles[pair][:_FIRST_LABELS]]))
     return Diagram(layout.size, boxes, wires, len(numbers) < len(plan.models) or len(pairs) < len(bundles))
+
+
+def _size(name: str, least: Point) -> Point:
+    return max(least[0], round(20 + _PER_LETTER * len(_shortened(name)))), least[1]
+
+
+def _shortened(name: str) -> str:
+    """Names tend to differ at their ends."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def stage(plan: Plan, name: str) -> dict[str, Any]:

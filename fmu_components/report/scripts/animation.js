@@ -20,7 +20,6 @@ class Animation {
       this.isOnEntity = Boolean(id);
       if (id) this.follow(+id);
     });
-    this.player.seek(Infinity);
   }
 
   /** Returns whether the component is an entity block. */
@@ -62,11 +61,13 @@ class Animation {
     for (const stage of stages) {
       const occupants = stage.occupants(present[stage.number], time);
       stage.draw(occupants, time, marked, travelling);
-      if (stage === this.blockCard.stage) this.blockCard.update(occupants, time);
+      if (stage === this.blockCard.stage) this.blockCard.update(occupants);
       followedOccupant ??= occupants.find(({ stay }) => stay === followedStay);
     }
     this.entityCard.update(time, followedOccupant);
-    this.keepInSight(stages[stays.block[followedStay]]?.box);
+    const box = stages[stays.block[followedStay]]?.box;
+    if (box && box !== this.followedBox) bringIntoSight(box);
+    this.followedBox = box;
   }
 
   /** A handover takes no time. So that the eye can follow it, it is shown on its wire for a moment while playing. */
@@ -83,14 +84,5 @@ class Animation {
     }
     byId("travellers").replaceChildren(...dots);
     return ids;
-  }
-
-  /** Scroll the diagram, but not the page, when the followed entity comes to another box. */
-  keepInSight(box) {
-    if (!box || box === this.lastBox) return;
-    this.lastBox = box;
-    const diagram = byId("diagram"), inner = box.getBoundingClientRect(), outer = diagram.getBoundingClientRect();
-    const beyond = (low, high) => Math.min(0, inner[low] - outer[low] - 20) + Math.max(0, inner[high] - outer[high] + 20);
-    diagram.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
   }
 }

@@ -25,10 +25,10 @@ class BlockCard {
     this.element.querySelector(".inside button, :scope > button").focus();
   }
 
-  update(occupants, time) {
+  update(occupants) {
     const shown = occupants.slice(0, MOST_LISTED), listed = shown.map(({ id, words }) => id + words).join();
     const more = occupants.length > MOST_LISTED ? `. The first ${MOST_LISTED} to come are listed.` : "";
-    this.status.textContent = this.stage.summary(occupants, time).join(", ") + more;
+    this.status.textContent = this.stage.summary(occupants).join(", ") + more;
     if (listed === this.listed) return; // so that a button keeps the focus
     this.listed = listed;
     const button = ({ id, state, words }) => html("button", { class: state, title: words, click: () => this.animation.follow(id) }, id);

@@ -2,7 +2,7 @@
 
 const CHART_MARGIN = { l: 58, r: 14, t: 20, b: 42 };
 const DASHES = [["solid", "solid"], ["dash", "dashed"], ["dot", "dotted"], ["dashdot", "double"]];
-const PIXELS_PER_MARKER = 9;
+const PIXELS_PER_STRIP = 2, PIXELS_PER_MARKER = 9;
 
 /** Plotly reads tags in text. */
 const withoutTags = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -14,7 +14,7 @@ function penOf(turn, colours) {
 }
 
 function traceOf(signal, { color, dash }, view, pixels) {
-  const rows = signal.rowsToDraw(view.range, pixels), isSparse = rows.length * PIXELS_PER_MARKER < pixels;
+  const rows = signal.rowsToDraw(view.range, pixels / PIXELS_PER_STRIP), isSparse = rows.length * PIXELS_PER_MARKER < pixels;
   return {
     name: withoutTags(signal.unit ? `${signal.name} [${signal.unit}]` : signal.name),
     x: rows.map(row => view.timeline.plotted(signal.times[row])),

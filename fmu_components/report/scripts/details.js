@@ -58,10 +58,10 @@ function connectionItem([source, target, text, carries]) {
 
 class Details {
   constructor({ parameters, connections }, signals, plots) {
-    const isMinor = ({ figures }) => figures.length === 1, isOverride = ({ origin }) => origin === "override";
+    const rank = ({ origin }) => ["override", "model", "derived", "default"].indexOf(origin);
     this.listings = [
-      new Listing("signals", signals.toSorted((a, b) => isMinor(a) - isMinor(b)).map(signal => signalItem(signal, plots))),
-      new Listing("parameters", parameters.map(parameterItem).sort((a, b) => isOverride(b) - isOverride(a))),
+      new Listing("signals", signals.toSorted((a, b) => a.rank - b.rank).map(signal => signalItem(signal, plots))),
+      new Listing("parameters", parameters.map(parameterItem).sort((a, b) => rank(a) - rank(b))),
       new Listing("connections", connections.map(connectionItem)),
     ];
     for (const id of ["search", "with-defaults"]) byId(id).addEventListener("input", () => this.search());

@@ -4,22 +4,17 @@ async function main(data) {
   const view = new View(new Timeline(data)), times = data.times && unpack(data.times);
   const signals = data.signals.map(about => new Signal(about, times));
   const plots = new Plots(data, signals, view), details = new Details(data, signals, plots);
-  const boxes = new Map([...document.querySelectorAll(".box")].map(box => [box.dataset.name, box]));
+  const boxes = boxesByName();
   const [stays] = await Promise.all([
     data.stays && Stays.load(data.stays),
     ...data.panels.map(panel => plots.add(panel.signals.map(column => signals[column]), panel.title)),
   ]);
   const animation = stays && new Animation(data.stages, stays, view, boxes, details);
+  // What matters most in a failed run is its end.
+  animation?.seek(data.hasFailed ? stays.until : stays.until / 2);
 
-  for (const [name, box] of boxes) {
-    const choose = () => animation?.choose(name) || details.showComponent(name);
-    box.addEventListener("click", choose);
-    box.addEventListener("keydown", event => {
-      if (event.key !== "Enter" && event.key !== " ") return;
-      event.preventDefault();
-      choose();
-    });
-  }
+  onChoiceOfBox(boxes, name => animation?.choose(name) || details.showComponent(name));
+  document.querySelectorAll(".box.failed").forEach(bringIntoSight);
   unfoldForPrinting();
   document.body.classList.add("ready");
 }

@@ -19,12 +19,12 @@ class Signal {
     return [first, countUpTo(this.times, to)];
   }
 
-  /** All rows in a range and one on each side. Of more than the pixels can show, each one's first, lowest, highest and last. */
-  rowsToDraw(range, pixels) {
+  /** All rows in a range and one on each side. Of too many, the first, lowest, highest and last in each strip. */
+  rowsToDraw(range, strips) {
     const { times, values } = this, [inside, after] = this.rowsIn(range);
     const first = Math.max(0, inside - 1), end = Math.min(times.length, after + 1);
-    if (end - first <= 4 * pixels) return Array.from({ length: end - first }, (_, index) => first + index);
-    const rows = [], width = (range[1] - range[0]) / pixels;
+    if (end - first <= 4 * strips) return Array.from({ length: end - first }, (_, index) => first + index);
+    const rows = [], width = (range[1] - range[0]) / strips;
     for (let start = first; start < end; ) {
       const stop = clamp(countUpTo(times, times[start] + width), start + 1, end);
       let low = start, high = start;

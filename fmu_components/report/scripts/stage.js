@@ -24,19 +24,22 @@ class Stage {
     Object.assign(this, about, { number, box, stays });
     if (!box) return;
     const width = box.querySelector(".frame").width.baseVal.value;
+    /** Lines and tracks are laid out from left to right, and then turned the way that the box's row runs. */
+    this.turned = x => (box.classList.contains("backwards") ? width - x : x);
     this.lineEnd = !this.path ? width - LANE.side : this.queue ? SERVICE_LINE : LANE.side;
-    if (this.path) this.layTrack(this.lineEnd + (this.queue ? 22 : 8), width - LANE.side);
-    this.captions = (this.holds ? [92, 105] : [49]).map(y => svg("text", { class: "caption", x: 10, y }));
+    if (this.path) this.layTrack(this.turned(this.lineEnd + (this.queue ? 22 : 8)), this.turned(width - LANE.side));
+    this.passed = svg("text", { class: "passed", x: width - 10, y: this.holds ? 34 : 49 });
+    this.captions = [90, 103].map(y => svg("text", { class: "caption", x: 10, y }));
     this.dots = svg("g");
-    box.append(...this.captions, this.dots);
+    box.append(this.passed, ...(this.holds ? [...this.captions, this.dots] : []));
   }
 
   /** Fit the path between two x, with its proportions kept. */
-  layTrack(left, right) {
-    const path = this.path.length ? this.path : [[0, 0], [1, 0]];
+  layTrack(from, to) {
+    const path = this.path.length ? this.path : [[from, 0], [to, 0]];
     const [[minX, maxX], [minY, maxY]] = [0, 1].map(axis => [Math.min, Math.max].map(pick => path.reduce((end, point) => pick(end, point[axis]), path[0][axis])));
-    const scale = Math.min((right - left) / (maxX - minX), (LANE.bottom - LANE.top) / (maxY - minY), 1e100);
-    const centre = [(left + right) / 2, (LANE.top + LANE.bottom) / 2];
+    const scale = Math.min(Math.abs(to - from) / (maxX - minX), (LANE.bottom - LANE.top) / (maxY - minY), 1e100);
+    const centre = [(from + to) / 2, (LANE.top + LANE.bottom) / 2];
     this.points = path.map(([x, y]) => [centre[0] + (x - (minX + maxX) / 2) * scale, centre[1] - (y - (minY + maxY) / 2) * scale]);
     this.distances = [0];
     this.points.slice(1).forEach(([x, y], i) => this.distances.push(this.distances[i] + Math.hypot(x - this.points[i][0], y - this.points[i][1])));
@@ -65,8 +68,7 @@ class Stage {
   }
 
   /** Such as ["3 queued", "1 blocked"]. */
-  summary(occupants, time) {
-    if (!this.holds) return [`${numberText(this.stays.departed(this.number, time))} so far`];
+  summary(occupants) {
     const counts = new Map(["at the entrance", "queued", "gathered", this.work, "stopped", "blocked"].map(words => [words, 0]));
     for (const { words } of occupants) counts.set(words, counts.get(words) + 1);
     const parts = [...counts].filter(([, count]) => count).map(([words, count]) => `${numberText(count)} ${words}`);
@@ -76,9 +78,10 @@ class Stage {
   /** Those in `travelling` are drawn on a wire instead. */
   draw(occupants, time, followed, travelling) {
     if (!this.box) return;
-    const parts = this.summary(occupants, time), split = this.holds ? Math.ceil(parts.length / 2) : 1;
-    this.captions.forEach((caption, row) => (caption.textContent = (row ? parts.slice(split) : parts.slice(0, split)).join(", ")));
+    this.passed.textContent = `${numberText(this.stays.departed(this.number, time))} passed`;
     if (!this.holds) return;
+    const parts = this.summary(occupants), split = Math.ceil(parts.length / 2);
+    this.captions.forEach((caption, row) => (caption.textContent = (row ? parts.slice(split) : parts.slice(0, split)).join(", ")));
     const shown = occupants.filter(({ id }) => !travelling.has(id));
     const spots = [...this.lineSpots(shown.filter(each => each.progress === undefined)), ...this.trackSpots(shown.filter(each => each.progress !== undefined))];
     this.dots.replaceChildren(...spots.map(spot => dotOf(spot, followed)));
@@ -88,18 +91,18 @@ class Stage {
   lineSpots(line) {
     const room = this.lineEnd - LANE.side + DOT, y = (LANE.top + LANE.bottom) / 2, pitch = DOT + 1;
     const singles = line.length * pitch <= room + 1 ? line.length : Math.max(0, Math.floor((room - pillWidth(line.length)) / pitch));
-    const spots = line.slice(0, singles).map(({ id, state }, place) => ({ x: this.lineEnd - place * pitch, y, state, ids: [id] }));
+    const spots = line.slice(0, singles).map(({ id, state }, place) => ({ x: this.turned(this.lineEnd - place * pitch), y, state, ids: [id] }));
     const rest = line.slice(singles), half = (pillWidth(rest.length) - DOT) / 2;
-    const x = Math.max(this.lineEnd - singles * pitch - half, LANE.side + half - 6);
+    const x = this.turned(Math.max(this.lineEnd - singles * pitch - half, LANE.side + half - 6));
     return rest.length ? [...spots, { x, y, state: rest[0].state, ids: rest.map(({ id }) => id) }] : spots;
   }
 
   /** Those whose dots would cover one another share one. Each state has its own, side by side. */
   trackSpots(delayed) {
-    const spots = [], points = this.waitsAtPoints && this.pointsTaken();
+    const spots = [], points = this.waitsAtPoints && this.pointsTaken(), widest = pillWidth(delayed.length) + 1;
     for (const { id, stay, state, progress } of delayed.sort((a, b) => b.progress - a.progress)) {
       const [x, y] = points ? this.points[points.get(stay) % this.points.length] : this.along(progress);
-      const covers = spot => Math.abs(spot.x - x) < (spot.ids.length > 1 ? pillWidth(delayed.length) + 1 : 0.8 * DOT) && Math.abs(spot.onTrack - y) < 0.8 * DOT;
+      const covers = spot => Math.abs(spot.x - x) < (spot.ids.length > 1 ? widest : 0.8 * DOT) && Math.abs(spot.onTrack - y) < 0.8 * DOT;
       const spot = spots.findLast(each => each.state === state && covers(each));
       if (spot) spot.ids.push(id);
       else spots.push({ x, y: spots.some(covers) ? y - DOT : y, onTrack: y, state, ids: [id] });

@@ -67,8 +67,8 @@ class Stays {
   work(stay, time) {
     const started = this.started[stay], done = this.done[stay];
     if (time >= done) return { state: "blocked", progress: 1 };
-    const [since, covered, remaining] = this.changes.get(stay)?.findLast(([when]) => when <= time) ?? [started, 0, done - started];
-    const isStopped = remaining === Infinity && this.changes.has(stay) && since > started;
+    const timings = this.changes.get(stay) ?? [[started, 0, done - started]], latest = timings.findLastIndex(([when]) => when <= time);
+    const [since, covered, remaining] = timings[latest], isStopped = latest > 0 && remaining === Infinity;
     return { state: isStopped ? "stopped" : "working", progress: covered + ((1 - covered) * (time - since)) / remaining };
   }
 

@@ -1,6 +1,7 @@
 // Numbers and times as text, and times on an axis.
 
 const NEVER = 1e60;
+const FORMATS = [];
 
 /** With this many significant digits, but with all that stand before the point. */
 function numberText(value, digits = 6) {
@@ -8,7 +9,8 @@ function numberText(value, digits = 6) {
   if (value === NEVER) return "never";
   if (!(size < 1e15) || (size && size < 1e-5)) return isFinite(value) ? (+value.toPrecision(digits)).toExponential() : String(value);
   const decimals = size ? Math.max(0, digits - 1 - Math.floor(Math.log10(size))) : 0;
-  return (value + 0).toLocaleString("en-US", { maximumFractionDigits: Math.min(20, decimals) });
+  FORMATS[decimals] ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: Math.min(20, decimals) });
+  return FORMATS[decimals].format(value + 0);
 }
 
 /** With a calendar the axis is in milliseconds on the run's own wall clock, whatever zone the reader is in. */

@@ -1,0 +1,118 @@
+"""The report: how fast it opens and zooms in Chromium, and what following the entities costs a run."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from harness import SCRATCH, fastest, heading, row, seconds, within
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
+
+from fmu_components import System, simulate
+from fmu_components.conformance.hosts import program
+from fmu_components.report.messages import Messages
+from fmu_components.report.page import Report
+from fmu_components.report.provenance import Request
+from fmu_components.systems.plan import Plan
+from fmu_components.systems.simulation import run
+
+PACKETS = Path(__file__).parent.parent / "examples" / "packets" / "system.toml"
+OPENING, ZOOMING = 2.0, 0.2
+
+# Does something, and gives the seconds on the page's clock before that and once the next frame has been painted.
+_UNTIL_PAINTED = """
+    const began = performance.now();
+    %s;
+    requestAnimationFrame(() => setTimeout(() => arguments[0]([began / 1000, performance.now() / 1000])));
+"""
+_SHOW_PLOTS = "document.getElementById('plots').scrollIntoView()"
+
+
+def chain(blocks: list[tuple[str, dict[str, object]]], stop_time: float) -> System:
+    components = {f"b{index}": {"block": name, "parameters": values} for index, (name, values) in enumerate(blocks)}
+    return System(components, [f"{a} => {b}" for a, b in pairwise(components)], stop_time=stop_time)
+
+
+def services(count: int, entities: int) -> System:
+    source = ("EntitySource", {"interarrivalTime": "exponential(0.8)"})
+    return chain(
+        [source, *[("EntityService", {"delayTime": "exponential(1)"})] * count, ("EntitySink", {})], entities / 0.8
+    )
+
+
+def with_journal(system: System, page: Path | None = None) -> None:
+    with Plan(system) as plan:
+        report = Report(plan, Request("system.toml", {}, ()))
+        run(plan, [report], [report.between_steps], on_start=report.begin)
+        if page:
+            page.write_bytes(report.page(Messages()))
+
+
+def chromium() -> webdriver.Chrome:
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-background-networking",
+        "disable-component-update",
+        "window-size=1400,1000",
+    ]
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+
+
+def visit(page: Path) -> tuple[float, float]:
+    """In a new browser, the seconds until the first plots are painted, and those of the slowest of six zooms."""
+    with chromium() as browser:
+        browser.get(page.as_uri())
+        WebDriverWait(browser, 60, 0.01).until(lambda _: browser.execute_script("return document.body.className"))
+        browser.execute_async_script(_UNTIL_PAINTED % _SHOW_PLOTS)
+        _, opened = browser.execute_async_script(_UNTIL_PAINTED % "")
+        clicks = [f"document.getElementById('zoom-{way}').click()" for way in ["in"] * 5 + ["all"]]
+        zooms = [browser.execute_async_script(_UNTIL_PAINTED % click) for click in clicks]
+    return opened, max(end - began for began, end in zooms)
+
+
+def in_a_browser() -> None:
+    heading("The report in Chromium, seconds", "run", "MB", "opens", "zooms")
+    page = SCRATCH / "report.html"
+
+    def packets(*options: object) -> None:
+        words = [sys.executable, "-m", "fmu_components", "run", PACKETS, *options, "--report", page]
+        subprocess.run(list(map(str, words)), check=True)
+
+    delays = [("DelayN", {"inflow": 5, "delayTime": 60}), *[("DelayN", {"delayTime": 6})] * 29]
+    for label, write in (
+        ("the packets example", packets),
+        ("30 entity blocks, 2,000 entities", partial(with_journal, services(28, 2000), page)),
+        ("30 material delays, 20,000 rows", partial(with_journal, replace(chain(delays, 400), step_size=0.02), page)),
+        ("packets, 100,000 entities", partial(packets, "--stop-time", 50_000)),
+        ("the same with 100,000 rows", partial(packets, "--stop-time", 50_000, "--step-size", 0.5)),
+        ("a line of five services, 100,000 entities", partial(with_journal, services(5, 100_000), page)),
+    ):
+        write()
+        opened, zoomed = map(min, zip(*(visit(page) for _ in range(3))))
+        row(label, page.stat().st_size / 1e6, _against(opened, OPENING), _against(zoomed, ZOOMING))
+
+
+def _against(time: float, limit: float) -> str:
+    return f"{time:.2f} (limit {limit:g}{'' if time <= limit else ', missed'})"
+
+
+def cost_of_the_journal() -> None:
+    heading("Following entities for a report, seconds", "model", "`simulate`", "with the journal", "and the page")
+    for count, entities in ((1, 10_000), (1, 100_000), (1, 1_000_000), (5, 100_000)):
+        system = services(count, entities)
+        actions = (
+            partial(simulate, system),
+            partial(with_journal, system),
+            partial(with_journal, system, SCRATCH / "report.html"),
+        )
+        plain, journal, whole = fastest(*(partial(seconds, action) for action in actions), repeats=3)
+        row(f"{count} service{'s' * (count > 1)}, {entities:,} entities", plain, within(journal, plain, 2), whole)
