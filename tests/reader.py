@@ -1,12 +1,12 @@
-"""A reader of reports: headless Chromium with no network."""
+"""A reader of reports: headless Chromium with no network. It is a plugin of pytest, so PYTEST_DONT_REWRITE."""
 
 import base64
 import csv
 import os
-from contextlib import contextmanager
 
 import numpy as np
 import pypdfium2
+import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -15,11 +15,12 @@ from selenium.webdriver.support.wait import WebDriverWait
 from fmu_components.cli import main
 from fmu_components.conformance.hosts import program
 
+NASTY = '=1+</script><img src=x onerror=alert(1)><b>,"{{7*7}}'
 FLAGS = ("headless", "disable-gpu", "disable-background-networking", "disable-component-update")
 
 
-@contextmanager
-def reading():
+@pytest.fixture(scope="module")
+def reader():
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     for flag in (*FLAGS, *["no-sandbox"] * (os.geteuid() == 0)):
@@ -28,6 +29,13 @@ def reading():
         browser.set_network_conditions(offline=True, latency=0, throughput=0)
         browser.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "America/Lima"})
         yield Reader(browser)
+
+
+@pytest.fixture
+def page(reader):
+    """The reader, who must meet no error."""
+    yield reader
+    reader.check_log()
 
 
 def columns(path):
@@ -42,7 +50,7 @@ def columns(path):
 
 
 def number(text):
-    return float(text.replace(",", "").rstrip("%").split()[0])
+    return float(text.replace(",", "").split()[0].rstrip("%"))
 
 
 class Reader:
@@ -85,7 +93,9 @@ class Reader:
         return " ".join(" ".join(self.texts(selector)).split())
 
     def rows(self, selector):
-        return self.texts(f"{selector} tbody tr", "cells && [...each.cells].map(cell => cell.innerText.trim().split('\\n')[0])")
+        return self.texts(
+            f"{selector} tbody tr", "cells && [...each.cells].map(cell => cell.innerText.trim().split('\\n')[0])"
+        )
 
     def type(self, selector, text):
         """Replace a field's text, and press Enter."""

@@ -5,32 +5,21 @@ import re
 from itertools import pairwise
 
 import numpy as np
+import pypdfium2.raw as pdfium
 import pytest
 from matplotlib.image import imread
 from pytest import approx
-from reader import columns, number, reading
+from reader import NASTY, columns, number
 from selenium.webdriver import ActionChains, Keys
-from support import EXAMPLES, ROOT, modelica_plant
+from support import EXAMPLES, ROOT
 
 from fmu_components import __version__, build
 from fmu_components.report import series
 
+pytest_plugins = ["reader"]
 pytestmark = pytest.mark.xdist_group("report")
 
 PACKETS, SUPPLY_CHAIN = (EXAMPLES / name / "system.toml" for name in ("packets", "supply_chain"))
-NASTY = '=1+</script><img src=x onerror=alert(1)><b>,"{{7*7}}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with reading() as reader:
-        yield reader
-
-
-@pytest.fixture
-def page(browser):
-    yield browser
-    browser.check_log()
 
 
 def assert_recorded(trace, result, name):
@@ -58,9 +47,10 @@ def test_a_packed_system_keeps_its_running_statistics(page, tmp_path):
     assert {"made", "leadTime"} == set(page.texts(".legend .name"))
 
 
-def test_another_tools_fmu(page, tmp_path):
-    result = page.open(tmp_path, modelica_plant(), "--stop-time", 5)
-    assert not page.all("#overview") and modelica_plant().name in page.text("#files")
+def test_an_fmu_that_is_no_block(page, tmp_path):
+    path = build(str(EXAMPLES / "dead_time" / "regulator.py"), tmp_path)
+    result = page.open(tmp_path, path, "--stop-time", 5, "--set", "measured=1")
+    assert not page.all("#overview") and path.name in page.text("#files")
     for name, trace in page.drawn().items():
         assert_recorded(trace, result, name.partition(" [")[0])
 
@@ -102,7 +92,12 @@ def test_past_a_limit_only_recorded_points_are_kept(limit, page, tmp_path, monke
 def test_overlays_one_cursor_and_a_picture(page, tmp_path):
     result = page.open(tmp_path, SUPPLY_CHAIN, "--overlay", "factory.load", "factory_*")
     assert list(page.drawn()) == ["factory.load", "factory_orders.y"]
-    assert list(page.drawn(".plot:nth-child(2)")) == ["demand.y", "shop_orders.y", "wholesaler_orders.y", "distributor_orders.y"]
+    assert list(page.drawn(".plot:nth-child(2)")) == [
+        "demand.y",
+        "shop_orders.y",
+        "wholesaler_orders.y",
+        "distributor_orders.y",
+    ]
 
     area = page.one(".plot:nth-child(2) .area")
     ActionChains(page.browser).move_to_element_with_offset(area, -area.size["width"] // 4, 0).perform()
@@ -153,7 +148,10 @@ def test_what_was_simulated_with_epoch_times_and_a_warning(page, tmp_path):
     assert "u = -2.0 is clipped to minDelayTime" in page.text("#warnings")
     assert "seed 7 override" in page.text("#settings") and f"fmu-components {__version__}" in page.text("#settings")
     assert page.text("#overrides dl") == "hasConstantDelayTime false"
-    assert f"input in.csv {table.stat().st_size} bytes, SHA-256 {hashlib.sha256(table.read_bytes()).hexdigest()}" in page.text("#files")
+    assert (
+        f"input in.csv {table.stat().st_size} bytes, SHA-256 {hashlib.sha256(table.read_bytes()).hexdigest()}"
+        in page.text("#files")
+    )
     assert str(tmp_path) not in (tmp_path / "out.html").read_text()
     assert page.rows("#parameters") == [["hasConstantDelayTime", "false", "", "override"]]
     assert page.search("minDelay", "parameters")["minDelayTime"] == ["0", "", "default"]
@@ -187,11 +185,9 @@ def test_where_a_run_failed_and_that_text_stays_text(page, tmp_path):
         step_size = 1
         connections = ['{NASTY}.y -> after.u']
         components.'{NASTY}'.block = "{faulty}"
+        components.'{NASTY}'.parameters.fault = "raise"
         components.after.block = "DelayFixed"
     """)
-    # On the command line the name would end at its "=".
-    text = (tmp_path / "system.toml").read_text() + f"components.'{NASTY}'.parameters.fault = 'raise'"
-    (tmp_path / "system.toml").write_text(text)
     result = page.open(tmp_path, tmp_path / "system.toml", code=1)
     assert f"end at 3. {NASTY} failed at time 3: ZeroDivisionError: 100% wrong (faulty.py" in page.text("#failure")
     assert page.texts(".box.failed", "dataset.name") == [NASTY] and not any(page.texts(".mark.failed", "hidden"))
@@ -237,7 +233,9 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
     wires += [f"{a}.y -> {b}.inflow" for a, b in back]
     lines = [f"d{n} = {{ block = 'DelayN', parameters.initialValue = {n + 1} }}" for n in range(20)]
     lines += [f"f{n} = {{ block = 'Formula', parameters.expression = '5 + sin(time + u)' }}" for n in range(10)]
-    (tmp_path / "system.toml").write_text("\n".join(["stop_time = 20", f"connections = {wires}", "[components]", *lines]))
+    (tmp_path / "system.toml").write_text(
+        "\n".join(["stop_time = 20", f"connections = {wires}", "[components]", *lines])
+    )
     page.open(tmp_path, tmp_path / "system.toml")
     expected = [[a, b, 0] for a, b in [*flows, *values, *back] if (a, b) != ("d16", "d17")]
     assert sorted(page.script(WIRES)) == sorted(expected)
@@ -248,7 +246,7 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
     assert len(page.all(".plot .js-line")) < len(page.all(".legend li"))  # those out of sight are not drawn yet
     with page.printed() as paper:
         texts = [sheet.get_textpage().get_text_range() for sheet in paper]
-        assert "d19.cumulativeOutflow" in "".join(texts)
+        assert "d19.cumulativeOutflow" in "".join("".join(texts).split())
         curves = [each for sheet in paper for each in sheet.get_objects() if is_long_curve(each)]
     assert plots == 6 and len(curves) >= len(page.all(".legend li"))
 
@@ -258,12 +256,15 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
     page.resize(360, 700)
     page.drawn()
     assert page.script("return [innerWidth, document.documentElement.scrollWidth]") == [360, 360]
-    assert all(right <= 360 for right in page.texts(".card, .controls > *, .plot button, .plot:first-child .main-svg", "getBoundingClientRect().right"))
+    assert all(
+        right <= 360
+        for right in page.texts(
+            ".card, .controls > *, .plot button, .plot:first-child .main-svg", "getBoundingClientRect().right"
+        )
+    )
 
 
 def is_long_curve(shape):
     """Whether something in a PDF is a line across a plot, and not straight as the grid's are."""
-    import pypdfium2.raw as pdfium
-
     left, _, right, _ = shape.get_bounds()
     return shape.type == pdfium.FPDF_PAGEOBJ_PATH and pdfium.FPDFPath_CountSegments(shape) > 20 and right - left > 300

@@ -6,14 +6,14 @@ import time
 import numpy as np
 import pytest
 from pytest import approx
-from reader import columns, number
+from reader import NASTY, columns, number
 from selenium.webdriver import ActionChains, Keys
 from support import EXAMPLES, fmu
-from test_report import NASTY, browser, page  # noqa: F401
 
 from fmu_components.report import journal
 
-pytestmark = pytest.mark.xdist_group("report")
+pytest_plugins = ["reader"]
+pytestmark = pytest.mark.xdist_group("report of entities")
 
 LINE, BANK, PACKETS = (EXAMPLES / name / "system.toml" for name in ("production_line", "bank", "packets"))
 
@@ -122,7 +122,9 @@ def test_a_pool_as_the_bottleneck_and_all_by_the_keyboard(page, tmp_path):
     page.press(Keys.ARROW_RIGHT * 31, "+", "+", Keys.ENTER)
     row_time = result["time"][30]
     assert number(page.text(".plot:first-child .cursor")) == approx(row_time)
-    assert page.texts("#from, #to, #clock", "value") == [f"{t:.7g}" for t in (0.75 * row_time, 0.75 * row_time + 127.5, row_time)]
+    assert page.texts("#clock, #from, #to", "value") == [
+        f"{t:.7g}" for t in (row_time, 0.75 * row_time, 0.75 * row_time + 127.5)
+    ]
     area, mark = (page.one(f".plot {part}").rect for part in (".area", ".mark.clock"))
     assert (mark["x"] - area["x"]) / area["width"] == approx(row_time / 510, abs=0.003)
     page.press("0")
@@ -149,7 +151,10 @@ def test_crowds_blocking_and_motion(page, tmp_path):
     assert "waiting" not in page.text("#system, #overview")
     assert_as_logged(page, log, 35)
     # The belt's five places work for 50 + 20 + 10 of their 200, and are blocked for the rest.
-    assert page.texts("#bottleneck .bar", "title") == ["75.0% working, 0.0% down, 0.0% blocked", "40.0% working, 0.0% down, 60.0% blocked"]
+    assert page.texts("#bottleneck .bar", "title") == [
+        "75.0% working, 0.0% down, 0.0% blocked",
+        "40.0% working, 0.0% down, 60.0% blocked",
+    ]
 
     page.type("#clock", 15)
     track, dot = (page.one(f"[data-name=gate] {part}") for part in (".track", ".dot.working rect"))
@@ -162,7 +167,9 @@ def test_crowds_blocking_and_motion(page, tmp_path):
 
     # While it plays, a handover is seen on its wire.
     page.type("#clock", 9.9)
-    page.script("new MutationObserver(() => window.seen ||= travellers.children.length).observe(travellers, { childList: true })")
+    page.script(
+        "new MutationObserver(() => window.seen ||= travellers.children.length).observe(travellers, { childList: true })"
+    )
     page.one("#play").click()
     page.wait(lambda: page.script("return window.seen"))
     page.one("#play").click()
@@ -194,7 +201,9 @@ def test_a_hundred_thousand_entities(page, tmp_path):
     assert fates(page)["came"] == result["source.departures"][-1] > 100_000 and not page.all("#cut")
     assert sum(histogram(page)[1]) == result["link.departures"][-1]
     boxes, row = boxes_at(page, 50000), result["time"] == 50000
-    assert [sum(boxes[name][1]) for name in ("buffer", "link")] == [result[f"{name}.size"][row] for name in ("buffer", "link")]
+    assert [sum(boxes[name][1]) for name in ("buffer", "link")] == [
+        result[f"{name}.size"][row] for name in ("buffer", "link")
+    ]
     page.type("#followed", "100,000")
     assert [row[0] for row in page.rows("#entity")] == ["source", "buffer", "link"]
 

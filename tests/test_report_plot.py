@@ -20,7 +20,9 @@ def plotted(tmp_path, monkeypatch):
     monkeypatch.setattr(Figure, "savefig", lambda figure, *a, **k: (figures.append(figure), save(figure, *a, **k)))
 
     def run(*arguments):
-        assert main(list(map(str, ("run", *arguments, "-o", tmp_path / "out.csv", "--plot", tmp_path / "out.png")))) == 0
+        assert (
+            main(list(map(str, ("run", *arguments, "-o", tmp_path / "out.csv", "--plot", tmp_path / "out.png")))) == 0
+        )
         lines = [{line.get_label().strip(): line for line in axes.lines} for axes in figures[-1].axes]
         return columns(tmp_path / "out.csv"), figures[-1].axes, lines
 
@@ -36,7 +38,11 @@ def test_the_orders_of_all_echelons_share_an_axis(plotted):
 
 def test_signals_of_another_size_get_their_own_axis(plotted):
     _, axes, lines = plotted(EXAMPLES / "district_heating" / "system.toml")
-    assert sorted(map(list, lines)) == [["heat.y"], ["main.velocity", "branch.velocity"], ["plant.y", "main.y", "junction.y", "branch.y"]]
+    assert sorted(map(list, lines)) == [
+        ["heat.y"],
+        ["main.velocity", "branch.velocity"],
+        ["plant.y [°C]", "main.y [°C]", "junction.y", "branch.y"],
+    ]
     assert axes[-1].get_xlabel() == "time [s]"
 
 
@@ -47,12 +53,15 @@ def test_overlays_come_first(plotted):
 
 def test_epoch_times_are_spelt_out(plotted):
     _, axes, _ = plotted("DelayN", "--set", "inflow=1", "--start-time", 1700000000, "--stop-time", 1700000060)
-    assert "1700000030" in [label.get_text() for label in axes[-1].get_xticklabels()]
+    assert "1700000020" in [label.get_text() for label in axes[-1].get_xticklabels()]
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--overlay", "shop.lod", "--plot", "out.png"], "Did you mean 'shop.load'?"), (["--overlay", "shop.load"], "no effect")],
+    [
+        (["--overlay", "shop.lod", "--plot", "out.png"], "Did you mean 'shop.load'?"),
+        (["--overlay", "shop.load"], "no effect"),
+    ],
 )
 def test_a_wrong_overlay_is_refused(options, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -71,4 +80,4 @@ def test_an_envelope_keeps_recorded_points_with_the_extremes(seed):
         times, values = envelope.points(column)
         assert (rows[times.astype(int), column + 1] == values).all() and (np.diff(times) > 0).all()
         assert (values.min(), values.max()) == (rows[:, column + 1].min(), rows[:, column + 1].max())
-        assert times[[0, -1]].tolist() == [0, 99_999] and len(times) <= 502 and np.diff(times).max() < 5000
+        assert times[[0, -1]].tolist() == [0, 99_999] and len(times) <= 500 and np.diff(times).max() < 2048

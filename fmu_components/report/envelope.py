@@ -1,12 +1,13 @@
 """The rows of a run, kept for drawing in bounded memory. Every point that is kept is one that was recorded."""
 
+from math import ceil, log2
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..systems.results import Rows
 
-_FIRST_GROUP = 8
 _FEWEST_ROWS = 64
 
 
@@ -16,57 +17,64 @@ class Points(NamedTuple):
     times: Rows
     values: Rows
 
-    def thinned(self, group: int) -> "Points":
-        """Of each `group` of rows, every column's lowest and highest. The rows that are left over stay."""
-        whole = len(self.values) // group * group
-        groups = self.values[:whole].reshape(-1, group, *self.values.shape[1:])
-        chosen = np.sort(np.stack([groups.argmin(axis=1), groups.argmax(axis=1)], axis=1), axis=1)
+    def thinned(self, start: float, spans: int) -> "Points":
+        """Each column's lowest and highest, in each of up to so many spans of time from `start` on.
 
-        def pick(array: Rows) -> Rows:
-            picked = np.take_along_axis(array[:whole].reshape(groups.shape), chosen, axis=1)
-            return np.concatenate([picked.reshape(-1, *array.shape[1:]), array[whole:]])
+        A span is a power of two long, so a later, longer span is made of whole earlier ones.
+        """
+        times, values = (array.reshape(len(array), -1) for array in self)
+        length = 2.0 ** ceil(log2((times[-1, 0] - start or 1) / spans))
+        firsts = np.flatnonzero(np.diff((times[:, 0] - start) // length, prepend=-1))
+        counts, rows = np.diff(firsts, append=len(times)), np.arange(len(times), dtype=np.int32)[:, None]
 
-        return Points(pick(self.times), pick(self.values))
+        def row_of(extreme: np.ufunc) -> NDArray[np.intp]:
+            is_extreme = values == extreme.reduceat(values, firsts).repeat(counts, axis=0)
+            return np.maximum(np.maximum.reduceat(is_extreme * rows, firsts), firsts[:, None])  # also if all are NaN
 
-    def outline(self, group: int) -> "Points":
+        chosen = np.sort(np.stack([row_of(np.fmin), row_of(np.fmax)], axis=1), axis=1).reshape(-1, values.shape[1])
+        return Points(
+            *(np.take_along_axis(each, chosen, 0).reshape(-1, *self.times.shape[1:]) for each in (times, values))
+        )
+
+    def outline(self, spans: int) -> "Points":
         """One column, thinned, but still from its first point to its last."""
-        inner = Points(self.times[1:-1], self.values[1:-1]).thinned(group)
-        times, values = (np.concatenate([whole[:1], part, whole[-1:]]) for whole, part in zip(self, inner))
-        is_new = np.diff(times, prepend=-np.inf) > 0
-        return Points(times[is_new], values[is_new])
+        first, last = (Points(self.times[end], self.values[end]) for end in (slice(1), slice(-1, None)))
+        return _joined(first, self.thinned(self.times[0], spans), last)
+
+
+def _joined(*parts: Points) -> Points:
+    """Those of one column, with none twice."""
+    times, values = map(np.concatenate, zip(*parts))
+    is_new = np.diff(times, prepend=-np.inf) > 0
+    return Points(times[is_new], values[is_new])
 
 
 class Envelope:
     """An observer. It keeps up to `limit` rows whole, and beyond that the lows and highs of neighbouring rows."""
 
     def __init__(self, limit: int) -> None:
-        self.limit, self.count, self.group = max(limit, _FEWEST_ROWS), 0, _FIRST_GROUP
-        self.thinned: Points | None = None
+        self.limit, self.count = max(limit, _FEWEST_ROWS), 0
         self.first: Rows = np.empty(0)
+        self.thinned: Points | None = None
         self.recent: list[Rows] = []
         """The rows that have not been thinned."""
-        self.recent_count = 0
+        self.room = self.limit
 
     def __call__(self, rows: Rows) -> None:
         if not self.count:
-            self.first = rows[0].copy()
-        self.count += len(rows)
+            self.first = rows[:1].copy()
+        self.count, self.room = self.count + len(rows), self.room - len(rows)
         self.recent.append(rows)
-        self.recent_count += len(rows)
-        if self.recent_count > (self.limit // 2 if self.thinned else self.limit):
+        if self.room < 0:
             self._thin()
 
     def _thin(self) -> None:
         rows = self._recent_rows()
-        older, self.recent, self.recent_count = rows[:-1], [rows[-1:].copy()], 1
-        # Where a group is longer than these rows, they are one.
-        group = min(self.group, len(older))
-        points = Points(np.broadcast_to(older[:, :1], older.shape), older).thinned(group)
+        points = Points(np.broadcast_to(rows[:, :1], rows.shape), rows)
         if self.thinned:
             points = Points(*map(np.concatenate, zip(self.thinned, points)))
-        while len(points.values) > self.limit // 2:
-            points, self.group = points.thinned(4), 2 * self.group
-        self.thinned = points
+        self.thinned = points.thinned(self.first[0, 0], self.limit // 4)
+        self.recent, self.room = [rows[-1:].copy()], self.limit // 2 - 4
 
     def _recent_rows(self) -> Rows:
         if len(self.recent) > 1:
@@ -75,10 +83,7 @@ class Envelope:
 
     def points(self, index: int) -> Points:
         """Those of a column, counted from 0 after the time."""
-        rows, column = self._recent_rows(), index + 1
+        first, recent = (Points(rows[:, 0], rows[:, index + 1]) for rows in (self.first, self._recent_rows()))
         if not self.thinned:
-            return Points(rows[:, 0], rows[:, column])
-        times = np.concatenate([self.first[:1], self.thinned.times[:, column], rows[:, 0]])
-        values = np.concatenate([self.first[column : column + 1], self.thinned.values[:, column], rows[:, column]])
-        is_new = np.diff(times, prepend=-np.inf) > 0
-        return Points(times[is_new], values[is_new])
+            return recent
+        return _joined(first, Points(*(array[:, index + 1] for array in self.thinned)), recent)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ class Panels:
         """The overlays, and then the rest by kind and unit. Idle and minor outputs are left out, unless chosen."""
         taken = {column for panel in self.overlays for column in panel.signals}
         sizes: dict[int, float] = {}
-        families: dict[tuple[Kind, str, str], list[int]] = {}
+        families: dict[tuple[Kind, str], list[int]] = {}
         for column, signal in enumerate(self.signals):
             if column not in taken and (self.is_chosen or not self._is_minor(signal)):
                 sizes[column] = _typical_size(envelope.points(column).values)
@@ -63,10 +64,20 @@ class Panels:
         # Each family gets one panel before any gets its second.
         ranked = [
             ((turn, list(Kind).index(kind)), Panel(kind.value, columns))
-            for (kind, _, _), members in families.items()
-            for turn, columns in enumerate(_groups(members, sizes, by_size=kind not in (Kind.COUNT, Kind.TOTAL)))
+            for (kind, _), members in families.items()
+            for turn, columns in enumerate(self._groups(kind, members, sizes))
         ]
         return [*self.overlays, *(panel for _, panel in sorted(ranked, key=lambda pair: pair[0]))]
+
+    def _groups(self, kind: Kind, columns: list[int], sizes: dict[int, float]) -> Iterator[list[int]]:
+        """Divide a family by size and by unit, and then into parts that can be told apart."""
+        for alike in [columns] if kind in (Kind.COUNT, Kind.TOTAL) else _by_size(columns, sizes):
+            by_unit: dict[str, list[int]] = {}
+            for column in alike:
+                by_unit.setdefault(self.signals[column].unit, []).append(column)
+            # Those with no unit may well have the only one that there is.
+            for group in by_unit.values() if len(by_unit.keys() - {""}) > 1 else [alike]:
+                yield from (part.tolist() for part in np.array_split(group, ceil(len(group) / _MOST_BY_DEFAULT)))
 
     def _is_minor(self, signal: Signal) -> bool:
         """The author of a packed system has chosen its ports."""
@@ -74,10 +85,10 @@ class Panels:
         return signal.kind is Kind.INTERNAL or (is_detail and signal.port.component not in self.packed)
 
 
-def _family(signal: Signal) -> tuple[Kind, str, str]:
-    """Those with no unit are comparable only if they are of one kind, or have one name."""
-    is_vague = signal.kind in (Kind.OTHER, Kind.STATISTIC, Kind.INTERNAL) and not signal.unit
-    return signal.kind, signal.unit, stem(signal.port.variable) if is_vague else ""
+def _family(signal: Signal) -> tuple[Kind, str]:
+    """Where the kind says little, only those with the same unit or name are comparable."""
+    is_vague = signal.kind in (Kind.OTHER, Kind.STATISTIC, Kind.INTERNAL)
+    return signal.kind, (signal.unit or stem(signal.port.variable)) if is_vague else ""
 
 
 def _typical_size(values: np.ndarray) -> float:
@@ -86,15 +97,14 @@ def _typical_size(values: np.ndarray) -> float:
     return float(sizes.mean()) if len(sizes) else 0.0
 
 
-def _groups(columns: list[int], sizes: dict[int, float], *, by_size: bool) -> Iterator[list[int]]:
-    alike: list[list[int]] = []
+def _by_size(columns: list[int], sizes: dict[int, float]) -> list[list[int]]:
+    """Those that are always 0 go with the smallest."""
+    groups: list[list[int]] = [[]]
     smallest = 0.0
     for column in sorted(columns, key=sizes.__getitem__):
-        if not alike or (by_size and 0 < _LIKE_SIZE * smallest < sizes[column]):
-            alike.append([])
+        if 0 < _LIKE_SIZE * smallest < sizes[column]:
+            groups.append([])
             smallest = 0.0
-        alike[-1].append(column)
+        groups[-1].append(column)
         smallest = smallest or sizes[column]
-    for group in sorted(map(sorted, alike)):
-        count = -(-len(group) // _MOST_BY_DEFAULT)
-        yield from (part.tolist() for part in np.array_split(group, count))
+    return sorted(map(sorted, groups))

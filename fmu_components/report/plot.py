@@ -62,7 +62,7 @@ def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, c
             linestyle=_DASHES[turn // len(COLOURS)],
             label=_label(f"{signal.name} [{signal.unit}]" if signal.unit and len(units) > 1 else signal.name),
         )
-    unit = ", ".join(filter(None, units))
+    unit = ", ".join(units) if all(units) else ""
     axes.set_ylabel(_label(f"{panel.title} [{unit}]" if unit else panel.title))
 
 

@@ -1,7 +1,6 @@
 """The recorded signals as the page holds them: their points, and their figures over the run."""
 
 from collections.abc import Collection, Sequence
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -83,8 +82,9 @@ class Series:
         for column in sorted(range(len(texts)), key=lambda column: _size(texts[column]) / shares[column]):
             allowed = room * shares[column] / waiting
             if (size := _size(texts[column])) > allowed:
-                # Each group leaves two points, which now need their times too.
-                outline = self.envelope.points(column).outline(ceil(5 * size / max(allowed, 1)))
+                # Each span leaves two points, which now need their times too.
+                points = self.envelope.points(column)
+                outline = points.outline(max(1, int(len(points.times) * allowed / size / 4)))
                 texts[column] = min(texts[column], self._packed(outline), key=_size)
             room, waiting = room - _size(texts[column]), waiting - shares[column]
         return texts

@@ -38,7 +38,9 @@ def unit_of(plan: Plan, port: Port) -> str:
 def _input_behind(plan: Plan, port: Port) -> Port | None:
     """The input whose unit an output of a block has, or has times the time."""
     model, (name, bracket, index) = plan.models[port.component], port.variable.partition("[")
-    is_plain = model.name in _PASSING_ON or (model.name == "Formula" and plan.value(Port(port.component, "expression")) == "u")
+    is_plain = model.name in _PASSING_ON or (
+        model.name == "Formula" and plan.value(Port(port.component, "expression")) == "u"
+    )
     behind = "inflow" if name in _RATES or name in _AMOUNTS else "u" if name == "y" and is_plain else ""
     found = next((each for each in (behind + bracket + index, behind) if each in model.variables), None)
     return Port(port.component, found) if model.is_block and behind and found else None

@@ -31,7 +31,8 @@ class Plot {
   }
 
   get unit() {
-    return [...new Set(this.signals.map(({ unit }) => unit))].filter(Boolean).join(", ");
+    const units = [...new Set(this.signals.map(({ unit }) => unit))];
+    return units.every(Boolean) ? units.join(", ") : "";
   }
 
   get title() {
