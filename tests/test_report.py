@@ -250,6 +250,8 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
         curves = [each for sheet in paper for each in sheet.get_objects() if is_long_curve(each)]
     assert plots == 6 and len(curves) >= len(page.all(".legend li"))
 
+    ActionChains(page.browser).move_to_element(page.one("[data-name=d1]")).perform()
+    assert page.texts(".wire.lit", "dataset.target") == ["d1", "d2", "f3"]
     page.one("[data-name=d1]").send_keys(Keys.ENTER)
     assert {row[0].partition(".")[0] for row in page.rows("#signals")} == {"d1"} and len(page.rows("#connections")) == 3
 

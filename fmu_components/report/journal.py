@@ -55,7 +55,7 @@ class Journal:
     def between_steps(self, network: Network) -> None:
         for reader in self.readers:
             reader.read()
-        if len(self.trail) > MAX_STAYS * FIELDS and self.until == inf and network.time < self.plan.stop_time:
+        if len(self.trail) > MAX_STAYS * FIELDS and not self.is_cut and network.time < self.plan.stop_time:
             self.is_cut = True
             self._close()
 

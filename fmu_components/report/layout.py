@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pygraphviz import AGraph
 
 Point = tuple[float, float]
 
 WIDEST = 1300
-"""A wider drawing is folded into rows."""
 
+_NEAR, _MOST_FAR_WIRES = 3, 4
+"""In a folded drawing, wires that skip more layers than this share the gaps between boxes, so only a few may."""
 _PER_INCH = 72
 _ACROSS, _DOWN, _MARGIN = 44, 26, 12
 
@@ -31,30 +32,44 @@ class Layout(NamedTuple):
 
 
 def layered(sizes: Sequence[Point], wires: Sequence[tuple[int, int]]) -> Layout:
-    """The wires run from left to right as far as they can. Graphviz gets only numbers, and never a user's text."""
-    graph = AGraph(directed=True, strict=False, rankdir="LR", ranksep=_ACROSS / _PER_INCH, nodesep=_DOWN / _PER_INCH)
-    for number, (width, height) in enumerate(sizes):
-        graph.add_node(
-            number, shape="box", label="", fixedsize=True, width=width / _PER_INCH, height=height / _PER_INCH
-        )
-    for number, (start, end) in enumerate(wires):
-        graph.add_edge(start, end, key=number, arrowsize=0.8)
-    graph.layout("dot")
-    width = float(graph.graph_attr["bb"].split(",")[2])
-    backwards = _fold(graph, sizes) if width > WIDEST else set()
+    """From left to right. A system that is too wide for that is folded, or if it is tangled, runs from the top down."""
+    graph, backwards = _laid_out(sizes, wires, "LR"), set[int]()
+    if float(graph.graph_attr["bb"].split(",")[2]) > WIDEST:
+        layers = _layers(_centres(graph))
+        layer_of = {box: layer for layer, boxes in enumerate(layers) for box in boxes}
+        if sum(abs(layer_of[start] - layer_of[end]) > _NEAR for start, end in wires) <= _MOST_FAR_WIRES:
+            backwards = _fold(graph, layers, sizes)
+        else:
+            graph = _laid_out(sizes, wires, "TB")
     routes = [_route(graph.get_edge(*wire, key=number).attr["pos"]) for number, wire in enumerate(wires)]
     return Layout(*_upright(sizes, _centres(graph), routes), backwards)
 
 
-def _centres(graph: Any) -> list[Point]:
+def _laid_out(sizes: Sequence[Point], wires: Sequence[tuple[int, int]], direction: str) -> AGraph:
+    """Graphviz gets only numbers, and never a user's text."""
+    graph = AGraph(directed=True, strict=False, rankdir=direction)
+    graph.graph_attr.update(ranksep=_ACROSS / _PER_INCH, nodesep=_DOWN / _PER_INCH)
+    graph.node_attr.update(shape="box", label="", fixedsize=True)
+    for number, (width, height) in enumerate(sizes):
+        graph.add_node(number, width=width / _PER_INCH, height=height / _PER_INCH)
+    for number, (start, end) in enumerate(wires):
+        graph.add_edge(start, end, key=number, arrowsize=0.8)
+    graph.layout("dot")
+    return graph
+
+
+def _centres(graph: AGraph) -> list[Point]:
     return [_point(graph.get_node(number).attr["pos"]) for number in range(len(graph))]
 
 
-def _fold(graph: Any, sizes: Sequence[Point]) -> set[int]:
-    """Keep the layers, but wind them to and fro as rows, and route the wires anew. Returns the boxes that run back."""
-    centres = _centres(graph)
-    by_place = sorted(range(len(sizes)), key=lambda box: (round(centres[box][0]), -centres[box][1]))
-    layers = [list(boxes) for _, boxes in groupby(by_place, lambda box: round(centres[box][0]))]
+def _layers(centres: list[Point]) -> list[list[int]]:
+    """The boxes from left to right, and in each layer from the top down."""
+    by_place = sorted(range(len(centres)), key=lambda box: (round(centres[box][0]), -centres[box][1]))
+    return [list(boxes) for _, boxes in groupby(by_place, lambda box: round(centres[box][0]))]
+
+
+def _fold(graph: AGraph, layers: list[list[int]], sizes: Sequence[Point]) -> set[int]:
+    """Wind the layers to and fro as rows, and route the wires anew. Returns the boxes that run back."""
     across, down = max(width for width, _ in sizes) + _ACROSS, max(height for _, height in sizes) + 2 * _DOWN
     per_row, top = max(2, int(WIDEST // across)), 0.0
     for row, first in enumerate(range(0, len(layers), per_row)):

@@ -14,9 +14,10 @@ from ..engine.network import Network
 from ..systems.plan import Plan
 from ..systems.results import Rows
 from . import provenance, wiring, wording
-from .balance import entity_balance, material_balance
 from .bottleneck import longest_line, workloads
+from .entity_balance import entity_balance
 from .journal import Journal
+from .material_balance import material_balance
 from .messages import Messages
 from .panels import COLOURS, MAX_OVERLAID, Panels
 from .provenance import Request
@@ -24,6 +25,7 @@ from .readings import Readings
 from .series import Series
 from .stays import Stays
 from .time_in_system import times_in_system
+from .wall_clock import wall_clock
 
 FIRST_PANELS = 6
 
@@ -67,7 +69,7 @@ class Report:
             settings=provenance.settings(plan, self.request),
             overrides=provenance.overrides(self.request),
             files=self.files,
-            diagram=wiring.diagram(plan, {stage["name"] for stage in stages if stage["holds"]}),
+            diagram=wiring.diagram(plan, stages),
             stays=stays,
             **self._overview(stays),
             data=orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", rb"\u003c").decode(),
@@ -103,7 +105,7 @@ class Report:
             "end": series.tally.last[0] if series.envelope.count else plan.start_time,
             "stop": plan.stop_time,
             "timeUnit": plan.system.time_unit or "",
-            "calendar": _calendar(plan),
+            "calendar": plan.calendar and wall_clock(plan.calendar, plan.start_time, plan.stop_time),
             "hasFailed": bool(failure),
             **series.data(self.readings, self.journal.blocks if is_sampled else ()),
             "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
@@ -114,25 +116,6 @@ class Report:
             "stages": stages,
             "stays": stays and stays.data(),
         }
-
-
-def _calendar(plan: Plan) -> dict[str, Any] | None:
-    """The milliseconds since 1970 at time 0 and in a unit of time, and each time from which the zone has an offset."""
-    if not (calendar := plan.calendar):
-        return None
-    millisecond = np.timedelta64(1, "ms")
-    # Clocks change on a full quarter of an hour.
-    first, last = calendar.moments([plan.start_time, plan.stop_time]).astype("datetime64[15m]")
-    moments = np.arange(first, last + 1) if calendar.zone else np.array([first])
-    times = calendar.times(moments.astype("datetime64[us]"))
-    offsets = (calendar.local(times) - calendar.moments(times)) / millisecond
-    is_change = np.diff(offsets, prepend=np.inf) != 0
-    return {
-        "origin": (calendar.origin - np.datetime64(0, "ms")) / millisecond,
-        "unit": 1000 * calendar.seconds,
-        "zone": str(calendar.zone or ""),
-        "offsets": np.column_stack([times, offsets])[is_change].tolist(),
-    }
 
 
 def _template() -> Template:

@@ -71,6 +71,7 @@ def files(plan: Plan, target: str) -> list[File]:
     for spec in system.components.values():
         log = spec["parameters"].get(LOG)
         named += [("FMU", spec.get("fmu")), ("block", spec.get("block")), ("arrivals", is_file_name(log) and log)]
+    # Backwards, so that a file keeps its first role.
     paths = {Path(_without_class(name)): role for role, name in named[::-1] if isinstance(name, str | PathLike)}
     found = (
         File(role, path.name, path.stat().st_size, _digest(path)) for path, role in paths.items() if path.is_file()

@@ -1,13 +1,15 @@
 """How long entities took, from their creation to each place where they leave the system."""
 
 from math import ceil, floor, log10
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..kernels.entities import Sink
 from ..kernels.entities.watch import LEFT
 from ..systems.plan import Plan
-from .balance import entity_exits
+from .entity_balance import entity_exits
 from .readings import Readings
 from .stays import OUTCOMES, Numbers, Stays
 from .wording import label
@@ -57,7 +59,7 @@ def times_in_system(plan: Plan, readings: Readings, stays: Stays, since: float) 
     return sorted(filter(None, found), key=lambda each: -each.total)
 
 
-def _is_last(stays: Stays) -> Any:
+def _is_last(stays: Stays) -> NDArray[np.bool_]:
     """For each stay, whether its entity had no later one."""
     is_last = np.zeros(len(stays.id), bool)
     is_last[-1 - np.unique(stays.id[::-1], return_index=True)[1]] = True
@@ -74,7 +76,7 @@ def _of_ages(name: str, ages: Numbers, *, is_partial: bool) -> TimeInSystem | No
     return TimeInSystem(name, len(ages), ages.mean(), median, p95, ages.max(), edges, counts, is_partial)
 
 
-def _of_sink(name: str, sink: Any) -> TimeInSystem | None:
+def _of_sink(name: str, sink: Sink) -> TimeInSystem | None:
     """A sink has seen the whole run, but has kept only its percentiles."""
     ages, total = sink.time_in_system(), int(sink.ages.weight)
     if not total:

@@ -1,6 +1,6 @@
 """The diagram of a system: a box for each component, and a wire for each pair that is connected."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from .wording import label
 
 MAX_BOXES, MAX_WIRES = 150, 400
 
-_PLAIN, _HOLDING = (150.0, 58.0), (204.0, 112.0)
+_PLAIN, _HOLDING, _WITH_PATH = (150.0, 58.0), (204.0, 112.0), (340.0, 140.0)
 _LONGEST_NAME, _PER_LETTER = 28, 8.3
 _FIRST_LABELS = 10
 
@@ -60,15 +60,16 @@ def connections(plan: Plan) -> Iterator[Connection]:
         yield Connection(start.component, end.component, f"{start} → {end}", carries)
 
 
-def diagram(plan: Plan, holding: Collection[str]) -> Diagram:
-    """The boxes of those that are `holding` entities have room to show them."""
+def diagram(plan: Plan, stages: list[dict[str, Any]]) -> Diagram:
+    """The boxes of `stages` that hold entities have room to show them, and more for a path of their own."""
+    least = {each["name"]: _WITH_PATH if each["path"] else _HOLDING for each in stages if each["holds"]}
     numbers = {name: number for number, name in enumerate(islice(plan.models, MAX_BOXES))}
     bundles: dict[tuple[str, str], list[Connection]] = {}
     for connection in connections(plan):
         if connection.source in numbers and connection.target in numbers:
             bundles.setdefault(connection[:2], []).append(connection)
     pairs = list(islice(bundles, MAX_WIRES))
-    sizes = [_size(label(plan, name), _HOLDING if name in holding else _PLAIN) for name in numbers]
+    sizes = [_size(label(plan, name), least.get(name, _PLAIN)) for name in numbers]
     layout = layered(sizes, [(numbers[source], numbers[target]) for source, target in pairs])
     boxes = []
     for (name, number), (x, y), size in zip(numbers.items(), layout.centres, sizes):

@@ -1,6 +1,7 @@
 // The entities in the diagram, at the time of the clock.
 
-const SECONDS_ON_WIRE = 0.35, MOST_TRAVELLING = 60;
+const SECONDS_ON_WIRE = 0.35,
+  MOST_TRAVELLING = 60;
 
 class Animation {
   followed = null;
@@ -13,7 +14,9 @@ class Animation {
     this.blockCard = new BlockCard(this, details);
     this.entityCard = new EntityCard(this);
     view.addEventListener("clock", () => this.draw());
-    byId("followed").addEventListener("change", ({ target }) => this.follow(target.value.trim() ? +target.value.replaceAll(",", "") : null));
+    byId("followed").addEventListener("change", ({ target }) =>
+      this.follow(target.value.trim() ? +target.value.replaceAll(",", "") : null),
+    );
     // While it plays, a dot is replaced before a click on it is over.
     byId("diagram").addEventListener("pointerdown", ({ target }) => {
       const id = target.closest(".dot")?.dataset.id;
@@ -53,9 +56,11 @@ class Animation {
   }
 
   draw() {
-    const { stays, stages, time } = this, present = stages.map(() => []);
+    const { stays, stages, time } = this,
+      present = stages.map(() => []);
     for (const stay of stays.at(time)) present[stays.block[stay]].push(stay);
-    const followedStay = this.entityCard.stayAt(time), marked = stays.id[followedStay] ?? this.followed;
+    const followedStay = this.entityCard.stayAt(time),
+      marked = stays.id[followedStay] ?? this.followed;
     const travelling = this.drawTravellers(time, marked);
     let followedOccupant;
     for (const stage of stages) {
@@ -72,9 +77,13 @@ class Animation {
 
   /** A handover takes no time. So that the eye can follow it, it is shown on its wire for a moment while playing. */
   drawTravellers(time, marked) {
-    const { stays, stages } = this, span = SECONDS_ON_WIRE * this.player.speed, dots = [], ids = new Set();
+    const { stays, stages } = this,
+      span = SECONDS_ON_WIRE * this.player.speed,
+      dots = [],
+      ids = new Set();
     for (const stay of span ? stays.begun(time - span, time, MOST_TRAVELLING) : []) {
-      const target = stages[stays.block[stay]].name, entering = this.wires.filter(wire => wire.dataset.target === target);
+      const target = stages[stays.block[stay]].name,
+        entering = this.wires.filter(wire => wire.dataset.target === target);
       const source = entering.length > 1 && stages[stays.block[stays.before(stay)]]?.name;
       const wire = entering.length > 1 ? entering.find(each => each.dataset.source === source) : entering[0];
       if (!wire) continue;

@@ -3,11 +3,14 @@
 const ARRAY_TYPES = { B: Uint8Array, I: Int32Array, D: Float64Array };
 
 async function unpack(text) {
-  const characters = atob(text.slice(1)), deflated = new Uint8Array(characters.length);
+  const characters = atob(text.slice(1)),
+    deflated = new Uint8Array(characters.length);
   for (let i = 0; i < deflated.length; i++) deflated[i] = characters.charCodeAt(i);
   const stream = new Response(deflated).body.pipeThrough(new DecompressionStream("deflate"));
   const shuffled = new Uint8Array(await new Response(stream).arrayBuffer());
-  const Type = ARRAY_TYPES[text[0]], width = Type.BYTES_PER_ELEMENT, count = shuffled.length / width;
+  const Type = ARRAY_TYPES[text[0]],
+    width = Type.BYTES_PER_ELEMENT,
+    count = shuffled.length / width;
   const bytes = new Uint8Array(shuffled.length);
   for (let byte = 0; byte < width; byte++) {
     for (let i = 0; i < count; i++) bytes[i * width + byte] = shuffled[byte * count + i];
@@ -17,13 +20,16 @@ async function unpack(text) {
 
 /** An object with the same keys, once each value has been read. */
 async function readAll(packed, read = unpack) {
-  return Object.fromEntries(await Promise.all(Object.entries(packed).map(async ([key, each]) => [key, await read(each)])));
+  return Object.fromEntries(
+    await Promise.all(Object.entries(packed).map(async ([key, each]) => [key, await read(each)])),
+  );
 }
 
 async function unpool({ pool, places }) {
   const values = await unpack(pool);
   return readAll(places, async text => {
-    const indexes = await unpack(text), column = new Float64Array(indexes.length);
+    const indexes = await unpack(text),
+      column = new Float64Array(indexes.length);
     for (let i = 0; i < column.length; i++) column[i] = values[indexes[i]];
     return column;
   });
@@ -31,7 +37,8 @@ async function unpool({ pool, places }) {
 
 /** How many of the sorted numbers are at most `limit`. */
 function countUpTo(sorted, limit) {
-  let low = 0, high = sorted.length;
+  let low = 0,
+    high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (sorted[middle] <= limit) low = middle + 1;

@@ -1,8 +1,14 @@
 // The figure that Plotly draws of some signals.
 
 const CHART_MARGIN = { l: 58, r: 14, t: 20, b: 42 };
-const DASHES = [["solid", "solid"], ["dash", "dashed"], ["dot", "dotted"], ["dashdot", "double"]];
-const PIXELS_PER_STRIP = 2, PIXELS_PER_MARKER = 9;
+const DASHES = [
+  ["solid", "solid"],
+  ["dash", "dashed"],
+  ["dot", "dotted"],
+  ["dashdot", "double"],
+];
+const PIXELS_PER_STRIP = 2,
+  PIXELS_PER_MARKER = 9;
 
 /** Plotly reads tags in text. */
 const withoutTags = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -14,7 +20,8 @@ function penOf(turn, colours) {
 }
 
 function traceOf(signal, { color, dash }, view, pixels) {
-  const rows = signal.rowsToDraw(view.range, pixels / PIXELS_PER_STRIP), isSparse = rows.length * PIXELS_PER_MARKER < pixels;
+  const rows = signal.rowsToDraw(view.range, pixels / PIXELS_PER_STRIP),
+    isSparse = rows.length * PIXELS_PER_MARKER < pixels;
   return {
     name: withoutTags(signal.unit ? `${signal.name} [${signal.unit}]` : signal.name),
     x: rows.map(row => view.timeline.plotted(signal.times[row])),
@@ -27,7 +34,8 @@ function traceOf(signal, { color, dash }, view, pixels) {
 }
 
 function chartOf(lines, view, width, height) {
-  const { timeline } = view, axis = { gridcolor: "#e6eaee", zerolinecolor: "#b9c3cd", separatethousands: true };
+  const { timeline } = view,
+    axis = { gridcolor: "#e6eaee", zerolinecolor: "#b9c3cd", separatethousands: true };
   const pixels = width - CHART_MARGIN.l - CHART_MARGIN.r;
   return {
     data: lines.map(({ signal, pen }) => traceOf(signal, pen, view, pixels)),
@@ -53,8 +61,13 @@ function chartOf(lines, view, width, height) {
 
 /** The same as a PNG that stands alone, with its title and legend. Returns a promise of its address. */
 function pictureOf(lines, view, title, unit) {
-  const size = { width: 1100, height: 480 }, { data, layout } = chartOf(lines, view, size.width, size.height);
-  Object.assign(layout, { showlegend: true, margin: { l: 70, r: 20, t: 50, b: 60 }, title: { text: withoutTags(title) } });
+  const size = { width: 1100, height: 480 },
+    { data, layout } = chartOf(lines, view, size.width, size.height);
+  Object.assign(layout, {
+    showlegend: true,
+    margin: { l: 70, r: 20, t: 50, b: 60 },
+    title: { text: withoutTags(title) },
+  });
   layout.font.size = 13;
   layout.xaxis.title = { text: withoutTags(view.timeline.title) };
   layout.yaxis.title = { text: withoutTags(unit) };

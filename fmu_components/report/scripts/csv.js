@@ -8,9 +8,12 @@ function csvHeading(text) {
 
 /** Every row in the range, with all digits. A thinned signal has a blank where the page holds no value. */
 function csvOf(signals, range, timeline) {
-  const spans = signals.map(signal => signal.rowsIn(range)), next = spans.map(([first]) => first);
+  const spans = signals.map(signal => signal.rowsIn(range)),
+    next = spans.map(([first]) => first);
   const timeOf = column => (next[column] < spans[column][1] ? signals[column].times[next[column]] : Infinity);
-  const lines = [["time", ...(timeline.calendar ? ["date"] : []), ...signals.map(({ name }) => csvHeading(name))].join()];
+  const lines = [
+    ["time", ...(timeline.calendar ? ["date"] : []), ...signals.map(({ name }) => csvHeading(name))].join(),
+  ];
   for (;;) {
     const time = Math.min(...signals.map((_, column) => timeOf(column)));
     if (time === Infinity) return `${lines.join("\n")}\n`;

@@ -19,6 +19,10 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const linkButton = (text, click, label = text) => html("button", { class: "link", click, "aria-label": label }, text);
 
+const cell = content => html("td", {}, content);
+
+const cardHeading = (text, close) => html("h3", {}, text, linkButton("×", close, "Close"));
+
 function download(name, href) {
   html("a", { download: name.replace(/[^\p{L}\p{N}._-]+/gu, "_"), href }).click();
 }

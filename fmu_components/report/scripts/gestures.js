@@ -43,10 +43,12 @@ function followKeys(frame, view, times) {
   /** By one row, or by a tenth of the range. The range comes along. */
   function step(direction, isLong) {
     if (!times()) return;
-    const rows = times(), [from, to] = view.range;
+    const rows = times(),
+      [from, to] = view.range;
     let row = nearest(rows, direction > 0 ? from : to);
     if (view.sees(view.cursor)) {
-      const next = nearest(rows, view.cursor) + direction, far = nearest(rows, view.cursor + (direction * (to - from)) / 10);
+      const next = nearest(rows, view.cursor) + direction,
+        far = nearest(rows, view.cursor + (direction * (to - from)) / 10);
       row = clamp(isLong ? (direction > 0 ? Math.max : Math.min)(next, far) : next, 0, rows.length - 1);
     }
     if (!view.sees(rows[row])) view.show(rows[row] - (to - from) / 2, rows[row] + (to - from) / 2);

@@ -1,19 +1,27 @@
 // Putting the page together. All scripts are joined into one module, which ends by calling `main`.
 
 async function main(data) {
-  const view = new View(new Timeline(data)), times = data.times && unpack(data.times);
+  const view = new View(new Timeline(data)),
+    times = data.times && unpack(data.times);
   const signals = data.signals.map(about => new Signal(about, times));
-  const plots = new Plots(data, signals, view), details = new Details(data, signals, plots);
+  const plots = new Plots(data, signals, view),
+    details = new Details(data, signals, plots);
   const boxes = boxesByName();
   const [stays] = await Promise.all([
     data.stays && Stays.load(data.stays),
-    ...data.panels.map(panel => plots.add(panel.signals.map(column => signals[column]), panel.title)),
+    ...data.panels.map(panel =>
+      plots.add(
+        panel.signals.map(column => signals[column]),
+        panel.title,
+      ),
+    ),
   ]);
   const animation = stays && new Animation(data.stages, stays, view, boxes, details);
   // What matters most in a failed run is its end.
   animation?.seek(data.hasFailed ? stays.until : stays.until / 2);
 
   onChoiceOfBox(boxes, name => animation?.choose(name) || details.showComponent(name));
+  highlightWires(boxes);
   document.querySelectorAll(".box.failed").forEach(bringIntoSight);
   unfoldForPrinting();
   document.body.classList.add("ready");

@@ -4,16 +4,20 @@ const MOST_MATCHES = 8;
 
 /** `choices` gives the signals that may be added, `room` how many, and `add` takes a list of them. */
 function pickSignals(picker, { choices, room, add }) {
-  const input = picker.querySelector("input"), list = picker.querySelector(".matches");
+  const input = picker.querySelector("input"),
+    list = picker.querySelector(".matches");
 
   function offer() {
-    const isWanted = matcher(input.value), matches = choices().filter(({ name }) => isWanted(name));
+    const isWanted = matcher(input.value),
+      matches = choices().filter(({ name }) => isWanted(name));
     const exact = matches.find(({ name }) => name === input.value.trim());
     const button = (text, signals) => html("button", { click: () => take(signals) }, text);
     const shown = [...new Set([exact ?? matches[0], ...matches.slice(0, MOST_MATCHES)])].filter(Boolean);
-    if (!room() || !matches.length) return list.replaceChildren(html("small", {}, room() ? "No signal matches." : "This plot is full."));
+    if (!room() || !matches.length)
+      return list.replaceChildren(html("small", {}, room() ? "No signal matches." : "This plot is full."));
     list.replaceChildren(...shown.map(signal => button(signal.name, [signal])));
-    if (matches.length > room()) list.append(html("small", {}, `${numberText(matches.length)} match. Type more of the name.`));
+    if (matches.length > room())
+      list.append(html("small", {}, `${numberText(matches.length)} match. Type more of the name.`));
     else if (matches.length > 1) list.append(button(`Add all ${matches.length}`, matches));
   }
 

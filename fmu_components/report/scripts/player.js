@@ -1,14 +1,22 @@
 // The controls that move the animation's clock.
 
-const SECONDS_PER_STAY = 2, SHORTEST_SECONDS = 20;
+const SECONDS_PER_STAY = 2,
+  SHORTEST_SECONDS = 20;
 
 class Player {
   request = null;
 
   /** It plays up to the time `end`. At 1× a stay of the `typical` length takes two seconds. */
   constructor(view, end, typical) {
-    const { timeline } = view, slider = byId("slider"), span = end - timeline.start;
-    Object.assign(this, { view, start: timeline.start, end, pace: Math.min(typical / SECONDS_PER_STAY, span / SHORTEST_SECONDS) });
+    const { timeline } = view,
+      slider = byId("slider"),
+      span = end - timeline.start;
+    Object.assign(this, {
+      view,
+      start: timeline.start,
+      end,
+      pace: Math.min(typical / SECONDS_PER_STAY, span / SHORTEST_SECONDS),
+    });
     const showTime = timeline.field(byId("clock"), time => this.seek(time));
     view.addEventListener("clock", () => {
       showTime(view.clock);

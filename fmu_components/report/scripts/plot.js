@@ -8,7 +8,8 @@ class Plot {
   constructor(owner, title) {
     Object.assign(this, { owner, view: owner.view, kind: title });
     this.element = byId("plot").content.firstElementChild.cloneNode(true);
-    const { l, r, t, b } = CHART_MARGIN, times = () => this.finestTimes();
+    const { l, r, t, b } = CHART_MARGIN,
+      times = () => this.finestTimes();
     this.part(".area").style.inset = `${t}px ${r}px ${b}px ${l}px`;
     followPointer(this.part(".area"), this.view, times);
     followKeys(this.part(".frame"), this.view, times);
@@ -37,7 +38,9 @@ class Plot {
 
   get title() {
     const names = this.signals.map(({ name }) => name);
-    return this.kind || (names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ")) || "Empty plot";
+    return (
+      this.kind || (names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ")) || "Empty plot"
+    );
   }
 
   finestTimes() {
@@ -93,7 +96,8 @@ class Plot {
   }
 
   showMarks() {
-    const { view } = this, { cursor, clock, timeline } = view;
+    const { view } = this,
+      { cursor, clock, timeline } = view;
     const times = { cursor, clock, failed: this.owner.hasFailed ? timeline.end : null };
     for (const [name, time] of Object.entries(times)) {
       const mark = this.part(`.mark.${name}`);
@@ -103,14 +107,18 @@ class Plot {
     if (cursor === null) return;
     this.part(".cursor span").textContent = timeline.text(cursor, 10);
     for (const { signal, reading } of this.lines) {
-      const row = nearest(signal.times, cursor), time = signal.times[row];
+      const row = nearest(signal.times, cursor),
+        time = signal.times[row];
       reading.value = signal.values[row];
       reading.textContent = numberText(signal.values[row]) + (time === cursor ? "" : ` at ${timeline.text(time, 10)}`);
     }
   }
 
   async savePicture() {
-    download(`${this.title}.png`, await pictureOf(this.lines, this.view, `${document.title}: ${this.title}`, this.unit));
+    download(
+      `${this.title}.png`,
+      await pictureOf(this.lines, this.view, `${document.title}: ${this.title}`, this.unit),
+    );
   }
 
   saveNumbers() {

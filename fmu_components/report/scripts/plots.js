@@ -11,7 +11,8 @@ class Plots {
     this.watcher = new IntersectionObserver(() => this.refresh(), { rootMargin: `${NEAR_SIGHT}px` });
     this.connectControls();
     view.addEventListener("range", () => this.redraw());
-    for (const name of ["cursor", "clock"]) view.addEventListener(name, () => this.all.forEach(plot => plot.showMarks()));
+    for (const name of ["cursor", "clock"])
+      view.addEventListener(name, () => this.all.forEach(plot => plot.showMarks()));
     addEventListener("resize", () => this.isPrinting || this.redraw());
     addEventListener("beforeprint", () => {
       this.isPrinting = true;
@@ -24,8 +25,11 @@ class Plots {
   }
 
   connectControls() {
-    const { view } = this, { timeline, whole } = view;
-    const showFrom = timeline.field(byId("from"), time => view.show(time, time < view.range[1] ? view.range[1] : whole[1]));
+    const { view } = this,
+      { timeline, whole } = view;
+    const showFrom = timeline.field(byId("from"), time =>
+      view.show(time, time < view.range[1] ? view.range[1] : whole[1]),
+    );
     const showTo = timeline.field(byId("to"), time => view.show(time > view.range[0] ? view.range[0] : whole[0], time));
     const showRange = () => [showFrom, showTo].forEach((show, end) => show(view.range[end]));
     view.addEventListener("range", showRange);

@@ -7,7 +7,10 @@ class Signal {
   }
 
   async load() {
-    this.loading ??= Promise.all([this.isThinned ? unpack(this.packed.times) : this.sharedTimes, unpack(this.packed.values)]);
+    this.loading ??= Promise.all([
+      this.isThinned ? unpack(this.packed.times) : this.sharedTimes,
+      unpack(this.packed.values),
+    ]);
     [this.times, this.values] = await this.loading;
     return this;
   }
@@ -21,13 +24,17 @@ class Signal {
 
   /** All rows in a range and one on each side. Of too many, the first, lowest, highest and last in each strip. */
   rowsToDraw(range, strips) {
-    const { times, values } = this, [inside, after] = this.rowsIn(range);
-    const first = Math.max(0, inside - 1), end = Math.min(times.length, after + 1);
+    const { times, values } = this,
+      [inside, after] = this.rowsIn(range);
+    const first = Math.max(0, inside - 1),
+      end = Math.min(times.length, after + 1);
     if (end - first <= 4 * strips) return Array.from({ length: end - first }, (_, index) => first + index);
-    const rows = [], width = (range[1] - range[0]) / strips;
-    for (let start = first; start < end; ) {
+    const rows = [],
+      width = (range[1] - range[0]) / strips;
+    for (let start = first; start < end;) {
       const stop = clamp(countUpTo(times, times[start] + width), start + 1, end);
-      let low = start, high = start;
+      let low = start,
+        high = start;
       for (let row = start; row < stop; row++) {
         if (values[row] < values[low]) low = row;
         if (values[row] > values[high]) high = row;

@@ -7,7 +7,8 @@ const FORMATS = [];
 function numberText(value, digits = 6) {
   const size = Math.abs(value);
   if (value === NEVER) return "never";
-  if (!(size < 1e15) || (size && size < 1e-5)) return isFinite(value) ? (+value.toPrecision(digits)).toExponential() : String(value);
+  if (!(size < 1e15) || (size && size < 1e-5))
+    return isFinite(value) ? (+value.toPrecision(digits)).toExponential() : String(value);
   const decimals = size ? Math.max(0, digits - 1 - Math.floor(Math.log10(size))) : 0;
   FORMATS[decimals] ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: Math.min(20, decimals) });
   return FORMATS[decimals].format(value + 0);
@@ -31,7 +32,8 @@ class Timeline {
 
   fromAxis(place) {
     if (!this.calendar) return place;
-    const { origin, unit } = this.calendar, without = offset => (place - origin - offset) / unit;
+    const { origin, unit } = this.calendar,
+      without = offset => (place - origin - offset) / unit;
     return without(this.offset(without(this.offset(without(0)))));
   }
 
@@ -62,7 +64,9 @@ class Timeline {
   parse(typed) {
     const text = typed.trim();
     if (!this.calendar) return text ? +text.replace(/(?<=^-?[1-9][\d,]*),(?=\d{3}(\D|$))/g, "") : NaN;
-    return /^\d{4}-/.test(text) ? this.fromAxis(Date.parse(`${text.replace(" ", "T")}${text.length > 10 ? "" : "T00:00"}Z`)) : NaN;
+    return /^\d{4}-/.test(text)
+      ? this.fromAxis(Date.parse(`${text.replace(" ", "T")}${text.length > 10 ? "" : "T00:00"}Z`))
+      : NaN;
   }
 
   /** Let an input take times. Returns the function that shows one in it. */

@@ -19,7 +19,8 @@ class View extends EventTarget {
 
   /** A range that reaches beyond the run is moved into it. */
   show(from, to) {
-    const [start, end] = this.whole, finest = 1e-13 * Math.max(Math.abs(start), Math.abs(end));
+    const [start, end] = this.whole,
+      finest = 1e-13 * Math.max(Math.abs(start), Math.abs(end));
     const span = clamp(to - from, finest, end - start);
     if (from < start) this.set("range", [start, Math.min(end, start + span)]);
     else if (to > end) this.set("range", [Math.max(start, end - span), end]);
@@ -32,7 +33,8 @@ class View extends EventTarget {
 
   /** Around the cursor, if that is in sight. */
   zoom(factor) {
-    const [from, to] = this.range, pivot = this.sees(this.cursor) ? this.cursor : (from + to) / 2;
+    const [from, to] = this.range,
+      pivot = this.sees(this.cursor) ? this.cursor : (from + to) / 2;
     this.show(pivot + (from - pivot) / factor, pivot + (to - pivot) / factor);
   }
 
