@@ -61,6 +61,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
     )
     _add_assignments(parser, "--column", "HEADING=NAME", "what a column drives; the others are left alone", "columns")
     _add_assignments(parser, "--where", "HEADING=VALUE", "read only these rows, such as one article's")
+    parser.add_argument("--lanes", metavar="HEADING", help="give each label in this column, such as an article, a lane")
     parser.add_argument("--sheet", metavar="NAME", help="the table to read, in a file with several")
     parser.add_argument("--time-unit", metavar="UNIT", help="what a time of 1 means; by default the time column's unit")
     parser.add_argument("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates do not show it")
@@ -105,6 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--output", "-o", type=Path, default=Path(), metavar="DIR")
     build.add_argument("--name", help="the FMU's name; by default the block's")
     _add_assignments(build, "--set", "NAME=VALUE", "a start value or a build-time setting")
+    build.add_argument("--fmi", type=int, choices=(2, 3), default=2, help="the version of the standard; by default 2")
     build.add_argument("--standalone", action="store_true", help="put Python inside the FMU")
     build.add_argument(
         "--include", action="append", default=[], metavar="PATH", help="a data file or folder that the block reads"
