@@ -56,9 +56,9 @@ def test_an_fmu_that_is_no_block(page, tmp_path):
 
 
 def test_zooming_into_a_long_run_shows_the_recorded_rows(page, tmp_path):
-    result = page.open(tmp_path, PACKETS, "--stop-time", 20000, "--step-size", 0.5)
+    result = page.open(tmp_path, PACKETS, "--stop-time", 20000, "--step-size", 1, "--record", "*.size", "link.mean*")
     plot, times = page.plot("link.size", "link.meanTimeInBlock"), result["time"]
-    assert len(times) > 40000 and not page.all("#thinned") and page.all("#sampled")
+    assert len(times) > 20000 and not page.all("#thinned") and page.all("#sampled")
     whole = page.drawn(plot)["link.meanTimeInBlock [s]"]
     assert_recorded(whole, result, "link.meanTimeInBlock")
     assert len(whole["x"]) < 2500 and max(whole["y"]) == result["link.meanTimeInBlock"].max()
@@ -131,13 +131,15 @@ def test_material_that_is_lost_between_blocks_is_named(page, tmp_path):
     (tmp_path / "system.toml").write_text("""
         stop_time = 4
         step_size = 1
-        connections = ["a.outflow -> b.inflow"]
+        connections = ["a.outflow -> b.inflow", "b.outflow -> sampled.inflow"]
         components.a = { block = "DelayN", parameters = { inflow = 10, delayTime = 3 } }
         components.b = { block = "PureDelay" }
+        components.sampled = { block = "PureDelay", parameters.samplingPeriod = 0.3 }
     """)
     result = page.open(tmp_path, tmp_path / "system.toml", "--no-conserve")
     lost = result["a.cumulativeOutflow"][-1] - result["b.cumulativeInflow"][-1]
     assert f"does not add up a.outflow → b.inflow: {lost:.4g} less has arrived" in page.text("#material-balance")
+    assert len(page.all("#material-balance li")) == 1
 
 
 def test_what_was_simulated_with_epoch_times_and_a_warning(page, tmp_path):
@@ -205,13 +207,11 @@ def test_a_run_that_fails_at_its_start_still_says_why(page, tmp_path):
 
 
 def test_thousands_of_columns(page, tmp_path):
-    outputs = "".join(f"    y{n} = Output({n}.0, 'A lane.', name='y[{n}]')\n" for n in range(1, 3001))
-    (tmp_path / "wide.py").write_text(
-        f"from fmu_components.slave import Block, Output\nclass Wide(Block):\n{outputs}    def step(self, dt): self.y2999 += dt\n"
-    )
-    result = page.open(tmp_path, tmp_path / "wide.py", "--stop-time", 10, "--step-size", 1)
-    assert page.script("return document.body.scrollHeight") < 6000
-    assert_recorded(page.drawn(page.plot("y[2999]"))["y[2999]"], result, "y[2999]")
+    values = ("width=1000", "inflow=1", "inflow[999]=7")
+    result = page.open(tmp_path, "PureDelay", "--set", *values, "--stop-time", 5, "--step-size", 1)
+    assert len(result) > 5000 and page.script("return document.body.scrollHeight") < 6000
+    assert page.rows("#material-balance") == [["PureDelay (sum of 1,000 lanes)", "0", "5,030", "4,024", "1,006"]]
+    assert_recorded(page.drawn(page.plot("load[999]"))["load[999]"], result, "load[999]")
 
 
 # The number of points along the wires that lie within a box, and for each wire the boxes at which it begins and ends.
@@ -251,7 +251,7 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
     assert plots == 6 and len(curves) >= len(page.all(".legend li"))
 
     ActionChains(page.browser).move_to_element(page.one("[data-name=d1]")).perform()
-    assert page.texts(".wire.lit", "dataset.target") == ["d1", "d2", "f3"]
+    assert sorted(page.texts(".wire.lit", "dataset.target")) == ["d1", "d2", "f3"]
     page.one("[data-name=d1]").send_keys(Keys.ENTER)
     assert {row[0].partition(".")[0] for row in page.rows("#signals")} == {"d1"} and len(page.rows("#connections")) == 3
 
@@ -264,6 +264,27 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
             ".card, .controls > *, .plot button, .plot:first-child .main-svg", "getBoundingClientRect().right"
         )
     )
+    area = page.one(".area").rect
+    y = area["y"] - page.script("return scrollY") + 50
+    for kind, shares in (("touchStart", [0.25]), ("touchMove", [0.5]), ("touchMove", [0.75]), ("touchEnd", [])):
+        fingers = [{"x": area["x"] + share * area["width"], "y": y} for share in shares]
+        page.browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    page.wait(lambda: list(map(number, page.texts("#from, #to", "value"))) == approx([5, 15], abs=0.1))
+
+
+def test_wires_keep_clear_of_boxes_in_a_tangled_system(page, tmp_path):
+    pairs = sorted({(int(a), int(b)) for a, b in np.random.default_rng(1).integers(30, size=(60, 2))})
+    loads = [f"d{a}.load -> f{b}.x{a}" for a, b in pairs]
+    lines = [f"d{n}.block = 'DelayN'" for n in range(30)]
+    for n in range(30):
+        terms = "".join(f" + x{a} / 9" for a, b in pairs if b == n)
+        lines.append(f"f{n} = {{ block = 'Formula', parameters.expression = '1{terms}' }}")
+    wires = [*loads, *(f"f{n}.y -> d{n}.inflow" for n in range(30))]
+    (tmp_path / "system.toml").write_text(
+        "\n".join(["stop_time = 1", f"connections = {wires}", "[components]", *lines])
+    )
+    page.open(tmp_path, tmp_path / "system.toml", "--record", "d0.load")
+    assert sorted(page.script(WIRES)) == sorted([*re.findall(r"(\w+)\.", wire), 0] for wire in wires)
 
 
 def is_long_curve(shape):

@@ -196,6 +196,15 @@ def test_a_block_that_is_down_stops_its_entities_also_inside_an_fmu(page, tmp_pa
     assert fates(page) == {"came": 3, "finished": 3} and page.text(".time-in-system .verdict") == "14 on average"
 
 
+def test_entities_wait_at_the_first_free_point(page, tmp_path):
+    (tmp_path / "in.csv").write_text("time,arrivals\n0,1\n1,2\n2,3\n5.5,4\n20,4\n")
+    values = ("capacity=3", "delayTime=5", "waitAtPoints=true", "path=0 0; 1 0; 2 0")
+    page.open(tmp_path, "EntityDelay", "--input", tmp_path / "in.csv", "--set", *values)
+    page.type("#clock", 5.7)
+    places = zip(page.texts(".dot", "getBoundingClientRect().left"), page.texts(".dot", "dataset.id"))
+    assert [id for _, id in sorted(places)] == ["4", "2", "3"]
+
+
 def test_a_hundred_thousand_entities(page, tmp_path):
     result = page.open(tmp_path, PACKETS, "--stop-time", 51000, "--step-size", 500)
     assert fates(page)["came"] == result["source.departures"][-1] > 100_000 and not page.all("#cut")

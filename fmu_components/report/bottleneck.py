@@ -1,5 +1,6 @@
 """How busy the servers were, and where entities were held up."""
 
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def workloads(plan: Plan, readings: Readings, stays: Stays, since: float) -> lis
         names, working_shares, down_shares, blocked_shares = zip(*members)
         name = f"{pool} ({', '.join(names)})"
         loads.append(Workload(name, sum(working_shares), min(down_shares), sum(blocked_shares)))
-    return sorted(loads, key=lambda load: -load.active)
+    return sorted((load for load in loads if not isnan(load.working)), key=lambda load: -load.active)
 
 
 def _share_of_pool(plan: Plan, readings: Readings, name: str, pool: str) -> float:

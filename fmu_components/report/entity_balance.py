@@ -1,5 +1,6 @@
 """Where the entities have gone."""
 
+from math import isnan
 from typing import NamedTuple
 
 from ..engine.ports import Port
@@ -89,7 +90,8 @@ def entity_balance(plan: Plan, readings: Readings) -> EntityBalance | None:
         fate("are being handed over", on_the_way),
         Fate("more are in batches, which count as one above", {"": batched}),
     ]
-    return EntityBalance(fate("came", came), [each for each in fates if each.total])
+    balance = EntityBalance(fate("came", came), [each for each in fates if each.total])
+    return None if isnan(balance.gap) else balance
 
 
 def _is_batching(readings: Readings, name: str) -> bool:

@@ -1,5 +1,6 @@
 """Where the material has gone."""
 
+from math import isnan
 from typing import NamedTuple
 
 from ..engine.ports import Port
@@ -33,17 +34,24 @@ class MaterialBalance(NamedTuple):
     handovers: dict[str, float]
 
 
-def material_balance(plan: Plan, readings: Readings) -> MaterialBalance | None:
+def material_balance(plan: Plan, readings: Readings, *, is_complete: bool) -> MaterialBalance | None:
+    """In a run that is not complete some blocks may be a step ahead, so their handovers are not compared."""
     accounts = []
     for name, first in readings.first_loads.items():
         totals = ("cumulativeInflow", "cumulativeOutflow")
         entered, left = (readings.last(name, each) if readings.has(name, each) else None for each in totals)
-        accounts.append(Account(label(plan, name), first, entered, left, readings.last(name, "load")))
+        lanes = len(readings.elements[name, "load"])
+        title = label(plan, name) + (f" (sum of {lanes:,} lanes)" if lanes > 1 else "")
+        accounts.append(Account(title, first, entered, left, readings.last(name, "load")))
+    accounts = [account for account in accounts if not isnan(account.last)]
+    # These book their totals only when a period is over.
+    sampled = {name for name in readings.first_loads if readings.last(name, "samplingPeriod")}
     handovers = {}
-    for target, source in plan.sources.items():
+    for target, source in plan.sources.items() if is_complete else ():
         flow, total = plan.variable(source).flow, target.variable.replace("inflow", "cumulativeInflow")
         is_counted = total != target.variable and total in plan.models[target.component].variables
-        if flow and is_counted and target not in plan.sources.conversions:
+        is_sampled = source.component in sampled or target.component in sampled
+        if flow and is_counted and not is_sampled and target not in plan.sources.conversions:
             arrived, sent = readings.of(Port(target.component, total)), readings.of(Port(source.component, flow.total))
             if gap := _difference(arrived, sent):
                 handovers[f"{source} → {target}"] = gap

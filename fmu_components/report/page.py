@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
@@ -71,22 +70,22 @@ class Report:
             files=self.files,
             diagram=wiring.diagram(plan, stages),
             stays=stays,
-            **self._overview(stays),
-            data=orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", rb"\u003c").decode(),
+            **self._overview(stays, is_complete=data["end"] >= plan.stop_time),
+            data=data,
             plotly=get_plotlyjs(),
             styles=_joined(_FOLDER.glob("styles/*.css")),
             scripts=_joined(_FOLDER.glob("scripts/*.js")),
         )
         return text.encode(errors="replace")
 
-    def _overview(self, stays: Stays | None) -> dict[str, Any]:
+    def _overview(self, stays: Stays | None, *, is_complete: bool) -> dict[str, Any]:
         plan, readings = self.plan, self.readings
-        since = max(0.0, (plan.system.warm_up or plan.start_time) - plan.start_time)
+        since = 0.0 if plan.system.warm_up is None else max(0.0, plan.system.warm_up - plan.start_time)
         if stays and not stays.is_cut and stays.until < since:  # the blocks have not started anew either
             since = 0.0
         return {
             "entities": entity_balance(plan, readings),
-            "material": material_balance(plan, readings),
+            "material": material_balance(plan, readings, is_complete=is_complete),
             "workloads": stays and workloads(plan, readings, stays, since),
             "line": stays and longest_line(plan, stays, since),
             "durations": stays and times_in_system(plan, readings, stays, since),
@@ -121,6 +120,7 @@ class Report:
 def _template() -> Template:
     loader = FileSystemLoader(_FOLDER / "templates")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters.update(number=wording.number, percent=wording.percent)
     templates.globals.update(moment=wording.moment, duration=wording.duration)
     return templates.get_template("page.html")

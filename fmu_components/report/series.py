@@ -68,7 +68,7 @@ class Series:
     def _figures(self, signal: Signal, figures: Sequence[float], readings: Readings) -> list[str]:
         """The last value, the mean, the lowest and the highest."""
         component, variable = signal.port
-        if signal.is_summary:
+        if signal.is_summary or self.tally.first is None:  # or the run has ended within its warm-up
             figures = figures[:1]
         elif variable == "size" and readings.has(component, "meanSize"):  # the block has seen what is between rows
             figures = [figures[0], *(readings.last(component, f"{each}Size") for each in ("mean", "min", "max"))]

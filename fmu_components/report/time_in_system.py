@@ -49,7 +49,8 @@ def times_in_system(plan: Plan, readings: Readings, stays: Stays, since: float) 
         if is_sink and stays.is_cut:
             found.append(_of_sink(label(plan, name), plan.members.blocks[name].slave.station))
         elif is_sink or name in open_ends:
-            chosen = (stays.block == number) & (stays.outcome == OUTCOMES.index(LEFT)) & (stays.left >= since)
+            chosen = (stays.block == number) & (stays.outcome == OUTCOMES.index(LEFT))
+            chosen &= stays.left >= (plan.members.blocks[name].slave.station.began if is_sink else since)
             if name in linked:
                 chosen &= _is_last(stays)
             # A lone FMU does not tell when an entity was made, but there it is when it came.

@@ -8,7 +8,7 @@ const DASHES = [
   ["dashdot", "double"],
 ];
 const PIXELS_PER_STRIP = 2,
-  PIXELS_PER_MARKER = 9;
+  PIXELS_PER_MARKER = 18;
 
 /** Plotly reads tags in text. */
 const withoutTags = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
