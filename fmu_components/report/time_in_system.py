@@ -1,6 +1,6 @@
 """How long entities took, from their creation to each place where they leave the system."""
 
-from math import ceil, floor, log10
+from math import ceil, floor, log10, remainder
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from .readings import Readings
 from .stays import OUTCOMES, Numbers, Stays
 from .wording import label
 
-_MOST_BARS = 30
+_MOST_BARS, _MOST_LABELS = 30, 6
 
 
 class TimeInSystem(NamedTuple):
@@ -33,9 +33,9 @@ class TimeInSystem(NamedTuple):
 
     def is_marked(self, edge: int) -> bool:
         """Whether the axis has a label at an edge."""
-        bars = len(self.counts)
-        every = 1 if bars <= 5 else 2 if bars <= 10 else 5 if bars <= 25 else 10
-        return round(self.edges[edge] / (self.edges[1] - self.edges[0])) % every == 0
+        width, span = self.edges[1] - self.edges[0], self.edges[-1] - self.edges[0]
+        step = max(width, _round_above(span / _MOST_LABELS))
+        return abs(remainder(self.edges[edge], step)) < width / 10
 
 
 def times_in_system(plan: Plan, readings: Readings, stays: Stays, since: float) -> list[TimeInSystem]:
@@ -89,10 +89,14 @@ def _of_sink(name: str, sink: Sink) -> TimeInSystem | None:
     return TimeInSystem(name, total, ages.mean, median, p95, ages.maximum, edges, counts, is_estimate=True)
 
 
+def _round_above(least: float) -> float:
+    """The next of 1, 2 and 5 times a power of ten."""
+    power = 10.0 ** floor(log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
 def _edges(lowest: float, highest: float) -> list[float]:
     """Round numbers, with the highest value below the last."""
-    least = max(highest - lowest, highest / 100) / _MOST_BARS or 1.0
-    power = 10.0 ** floor(log10(least))
-    width = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+    width = _round_above(max(highest - lowest, highest / 100) / _MOST_BARS or 1.0)
     edges = [float(f"{n * width:.12g}") for n in range(floor(lowest / width) - 1, ceil(highest / width) + 2)]
     return edges[np.searchsorted(edges, lowest, "right") - 1 : np.searchsorted(edges, highest, "right") + 1]

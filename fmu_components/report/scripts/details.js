@@ -1,7 +1,10 @@
 // The tables of signals, parameters and connections, under one search.
 
-const namingCell = (name, description) =>
-  html("th", { scope: "row" }, html("span", {}, name), html("small", {}, description));
+/** A long name breaks at its dots. */
+function namingCell(name, description) {
+  const parts = name.split(/(?<=\.)/).flatMap(part => [part, html("wbr")]);
+  return html("th", { scope: "row" }, html("span", {}, ...parts), html("small", {}, description));
+}
 
 function signalItem(signal, plots) {
   const { name, component, description, figures, unit } = signal;
