@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from harness import SCRATCH, fastest, heading, row, seconds, within
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
@@ -23,12 +25,7 @@ from fmu_components.systems.simulation import run
 PACKETS = Path(__file__).parent.parent / "examples" / "packets" / "system.toml"
 OPENING, ZOOMING = 2.0, 0.2
 
-# Does something, and gives the seconds on the page's clock before that and once the next frame has been painted.
-_UNTIL_PAINTED = """
-    const began = performance.now();
-    %s;
-    requestAnimationFrame(() => setTimeout(() => arguments[0]([began / 1000, performance.now() / 1000])));
-"""
+_UNTIL_PAINTED = "%s; requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now() / 1000)))"
 _SHOW_PLOTS = "document.getElementById('plots').scrollIntoView()"
 
 
@@ -67,20 +64,31 @@ def chromium() -> webdriver.Chrome:
     return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
 
 
-def visit(page: Path) -> tuple[float, float]:
-    """In a new browser, the seconds until the first plots are painted, and those of the slowest of six zooms."""
+def visit(page: Path) -> tuple[float, float, float, float]:
+    """In a new browser, the seconds until the first plots are painted, and those of the slowest of six zooms.
+
+    Each comes with the CPU time of the page's own thread, which a busy machine changes less.
+    """
     with chromium() as browser:
+
+        def until_painted(script: str) -> tuple[float, float]:
+            """The page's clock, and its CPU time."""
+            end = browser.execute_async_script(_UNTIL_PAINTED % script)
+            metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+            return end, next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+        time.sleep(2)  # for the browser's own start
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         browser.get(page.as_uri())
         WebDriverWait(browser, 60, 0.01).until(lambda _: browser.execute_script("return document.body.className"))
-        browser.execute_async_script(_UNTIL_PAINTED % _SHOW_PLOTS)
-        _, opened = browser.execute_async_script(_UNTIL_PAINTED % "")
+        until_painted(_SHOW_PLOTS)
         clicks = [f"document.getElementById('zoom-{way}').click()" for way in ["in"] * 5 + ["all"]]
-        zooms = [browser.execute_async_script(_UNTIL_PAINTED % click) for click in clicks]
-    return opened, max(end - began for began, end in zooms)
+        marks = [until_painted(script) for script in ["", *clicks]]
+    return *marks[0], *np.diff(marks, axis=0).max(axis=0)
 
 
 def in_a_browser() -> None:
-    heading("The report in Chromium, seconds", "run", "MB", "opens", "zooms")
+    heading("The report in Chromium, seconds", "run", "MB", "opens", "CPU", "zooms", "CPU")
     page = SCRATCH / "report.html"
 
     def packets(*options: object) -> None:
@@ -97,12 +105,19 @@ def in_a_browser() -> None:
         ("a line of five services, 100,000 entities", partial(with_journal, services(5, 100_000), page)),
     ):
         write()
-        opened, zoomed = map(min, zip(*(visit(page) for _ in range(3))))
-        row(label, page.stat().st_size / 1e6, _against(opened, OPENING), _against(zoomed, ZOOMING))
+        opened, opening_cpu, zoomed, zooming_cpu = map(min, zip(*(visit(page) for _ in range(3))))
+        row(
+            label,
+            page.stat().st_size / 1e6,
+            _against(opened, OPENING),
+            opening_cpu,
+            _against(zoomed, ZOOMING),
+            zooming_cpu,
+        )
 
 
-def _against(time: float, limit: float) -> str:
-    return f"{time:.2f} (limit {limit:g}{'' if time <= limit else ', missed'})"
+def _against(taken: float, limit: float) -> str:
+    return f"{taken:.2f} (limit {limit:g}{'' if taken <= limit else ', missed'})"
 
 
 def cost_of_the_journal() -> None:
