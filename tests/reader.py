@@ -111,8 +111,9 @@ class Reader:
 
     def plot(self, *names):
         """Add a plot of these signals, and return its selector."""
+        plot = f".plot:nth-child({len(self.all('.plot')) + 1})"
         self.one("#add-plot").click()
-        plot = f".plot:nth-child({len(self.all('.plot'))})"
+        self.wait(lambda: self.all(plot))
         for count, name in enumerate(names, 1):
             self.type(f"{plot} .picker input", name)
             self.wait(lambda count=count: len(self.all(f"{plot} .legend li")) == count)

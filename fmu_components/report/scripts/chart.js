@@ -10,6 +10,12 @@ const DASHES = [
 const PIXELS_PER_STRIP = 2,
   PIXELS_PER_MARKER = 18;
 
+/** Plotly is large. Given an address, a browser parses it on another thread, while the rest of the page starts. */
+function loadPlotly() {
+  const src = URL.createObjectURL(new Blob([byId("plotly").textContent], { type: "text/javascript" }));
+  return new Promise((load, error) => document.head.append(html("script", { src, load, error })));
+}
+
 /** Plotly reads tags in text. */
 const withoutTags = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 

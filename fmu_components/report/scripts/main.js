@@ -7,15 +7,13 @@ async function main(data) {
   const plots = new Plots(data, signals, view),
     details = new Details(data, signals, plots);
   const boxes = boxesByName();
-  const [stays] = await Promise.all([
-    data.stays && Stays.load(data.stays),
-    ...data.panels.map(panel =>
-      plots.add(
-        panel.signals.map(column => signals[column]),
-        panel.title,
-      ),
+  const firstPlots = data.panels.map(({ title, signals: columns }) =>
+    plots.add(
+      columns.map(column => signals[column]),
+      title,
     ),
-  ]);
+  );
+  const stays = data.stays && (await Stays.load(data.stays));
   const animation = stays && new Animation(data.stages, stays, view, boxes, details);
   // What matters most in a failed run is its end.
   animation?.seek(data.hasFailed ? stays.until : stays.until / 2);
@@ -24,6 +22,7 @@ async function main(data) {
   highlightWires(boxes);
   document.querySelectorAll(".box.failed").forEach(bringIntoSight);
   unfoldForPrinting();
+  await Promise.all(firstPlots);
   document.body.classList.add("ready");
 }
 

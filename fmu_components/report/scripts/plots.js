@@ -5,6 +5,7 @@ const NEAR_SIGHT = 100;
 
 class Plots {
   all = [];
+  loading = loadPlotly();
 
   constructor({ colours, mostOverlaid, hasFailed }, signals, view) {
     Object.assign(this, { colours, mostOverlaid, hasFailed, signals, view });
@@ -41,6 +42,7 @@ class Plots {
   }
 
   async add(signals, title = "") {
+    await this.loading;
     const plot = new Plot(this, title);
     this.all.push(plot);
     byId("plot-list").append(plot.element);

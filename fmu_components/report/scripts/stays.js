@@ -14,21 +14,24 @@ class Stays {
 
   constructor(columns, changes, members) {
     Object.assign(this, columns);
-    const listIn = (map, key) => map.get(key) ?? map.set(key, []).get(key);
     /** For a stay whose delay was stopped or changed: each time of that, with the progress and the remaining time. */
     this.changes = new Map();
-    for (let i = 0; i < changes.length; i += 4) listIn(this.changes, changes[i]).push(changes.slice(i + 1, i + 4));
+    for (let i = 0; i < changes.length; i += 4) {
+      if (!this.changes.has(changes[i])) this.changes.set(changes[i], []);
+      this.changes.get(changes[i]).push(changes.slice(i + 1, i + 4));
+    }
     this.members = members;
     /** For each block, the times at which entities left it for the next, in order. */
-    const departures = new Map();
-    for (let stay = 0; stay < this.id.length; stay++) {
-      if (this.outcomes[this.outcome[stay]] === "left") listIn(departures, this.block[stay]).push(this.left[stay]);
+    this.departures = [];
+    const { block, outcome, left, departures } = this,
+      passed = this.outcomes.indexOf("left");
+    for (let stay = 0; stay < left.length; stay++) {
+      if (outcome[stay] === passed) (departures[block[stay]] ??= []).push(left[stay]);
     }
-    this.departures = departures;
   }
 
   departed(block, time) {
-    return countUpTo(this.departures.get(block) ?? [], time);
+    return countUpTo(this.departures[block] ?? [], time);
   }
 
   /** Those that are under way at a time, from the earliest arrival on. */
