@@ -1,105 +1,130 @@
-"""A run as one web page that works offline: wiring, plots, statistics and an animation of the entities."""
+"""A run as one web page that works offline."""
 
-import base64
-import json
-from array import array
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
-from ..core.clock import NEVER
-from ..core.component import Slot
-from ..engine.network import Network, read
-from ..engine.ports import Port
-from ..kernels.profile import parse_points
+from .. import __version__
+from ..engine.network import Network
 from ..systems.plan import Plan
-from ..systems.results import Envelope, Rows
-from ..systems.tally import Tally
-from .panels import panels
-from .wiring import wiring
+from ..systems.results import Rows
+from . import provenance, wiring, wording
+from .bottleneck import longest_line, workloads
+from .entity_balance import entity_balance
+from .journal import Journal
+from .material_balance import material_balance
+from .messages import Messages
+from .panels import COLOURS, MAX_OVERLAID, Panels
+from .provenance import Request
+from .readings import Readings
+from .series import Series
+from .stays import Stays
+from .time_in_system import times_in_system
+from .wall_clock import wall_clock
 
-MAX_PLOTTED_VALUES = 1_500_000
-MAX_MOVES = 1_500_000
-_MOVE_FIELDS = 5
+FIRST_PANELS = 6
+
+_FOLDER = Path(__file__).parent
 
 
 class Report:
-    """Make it before the run, pass it the rows and the steps, then ask for the page."""
+    """Make it before the run, give it to the run as an observer with its two hooks, and then ask for the page."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.envelope = Envelope(max(2000, MAX_PLOTTED_VALUES // (1 + len(plan.columns))))
-        self.tally = Tally(list(map(plan.is_held, plan.columns)))
-        self.moves = {
-            name: array("d") for name, m in plan.models.items() if m.is_block and "keepJournal" in m.variables
-        }
-        self.journals: dict[str, Slot] = {}
-        self.animated_until: float | None = None
-        for name in self.moves:
-            plan.values[name]["keepJournal"] = True
+    def __init__(self, plan: Plan, request: Request, panels: Panels | None = None) -> None:
+        self.plan, self.request, self.panels = plan, request, panels or Panels(plan)
+        self.files = provenance.files(plan, request.target)
+        self.parameters = list(provenance.parameters(plan))
+        self.series, self.readings, self.journal = Series(plan, self.panels.signals), Readings(plan), Journal(plan)
 
     def __call__(self, rows: Rows) -> None:
-        self.envelope(rows)
-        self.tally(rows)
+        self.series(rows)
+
+    def begin(self, network: Network) -> None:
+        self.readings.begin(network)
+        self.journal.begin(network)
 
     def between_steps(self, network: Network) -> None:
-        if self.animated_until is None:
-            for name, moves in self.moves.items():
-                if journal := self._journal(network, name):
-                    moves.frombytes(np.fromiter(chain.from_iterable(journal), float).tobytes())
-            if sum(map(len, self.moves.values())) > MAX_MOVES * _MOVE_FIELDS:
-                self.animated_until = network.time
-                for name in network.on_calendar.intersection(self.moves):
-                    self.plan.members.blocks[name].slave.view.close_journal()
+        self.journal.between_steps(network)
 
-    def _journal(self, network: Network, name: str) -> Any:
-        if name in network.on_calendar:
-            return self.plan.members.blocks[name].slave.station.scene.journal
-        if name not in self.journals:
-            self.journals[name] = network.slot(name, "journal")
-        return json.loads(read(self.journals[name]))
-
-    def page(self, title: str, problem: str = "") -> bytes:
-        plan, rows, calendar = self.plan, self.envelope.rows(), self.plan.calendar
-        groups = panels(plan, rows)
-        data = {
-            "start": plan.start_time,
-            "end": self.animated_until or self.tally.last[0],
-            "time": _packed(rows[:, 0]),
-            "dates": calendar and _packed(calendar.local(rows[:, 0]).astype("datetime64[us]").astype(float) / 1000),
-            "millisecondsPerUnit": calendar and 1000 * calendar.seconds,
-            "panels": [[{"name": plan.names[c - 1], "values": _packed(rows[:, c])} for c in g] for g in groups],
-            "stages": [self._stage(name, moves) for name, moves in self.moves.items()],
-        }
-        page = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True).get_template("page.html")
-        text = page.render(
-            title=title,
-            problem=problem,
+    def page(self, messages: Messages, failure: str = "") -> bytes:
+        plan, stays = self.plan, self.journal.stays()
+        stages = [wiring.stage(plan, name) for name in (stays.blocks if stays else ())]
+        data = self._data(stays, stages, failure)
+        text = _template().render(
             plan=plan,
-            dates=calendar and calendar.texts([plan.start_time, plan.stop_time]),
-            wiring=wiring(plan),
-            statistics=zip(plan.names, self._statistics()),
-            is_thinned=self.envelope.is_thinned,
-            animated_until=self.animated_until,
+            title="/".join(Path(self.request.target).parts[-2:]),
+            version=__version__,
+            failure=failure,
+            culprit=next((n for n in plan.models if failure.startswith(f"{wording.label(plan, n)} failed at")), None),
+            end=data["end"],
+            rows=self.series.envelope.count,
+            thinned=sum("times" in signal for signal in data["signals"]),
+            is_sampled=data["isSampled"],
+            messages=messages,
+            settings=provenance.settings(plan, self.request),
+            overrides=provenance.overrides(self.request),
+            files=self.files,
+            diagram=wiring.diagram(plan, stages),
+            stays=stays,
+            **self._overview(stays, is_complete=data["end"] >= plan.stop_time),
             data=data,
             plotly=get_plotlyjs(),
+            styles=_joined(_FOLDER.glob("styles/*.css")),
+            scripts=_joined(_FOLDER.glob("scripts/*.js")),
         )
-        return text.encode()
+        return text.encode(errors="replace")
 
-    def _statistics(self) -> list[list[str]]:
-        columns = zip(*self.tally.values().values())
-        return [["–" if value > NEVER / 1e20 else f"{value:.6g}" for value in column] for column in columns]
+    def _overview(self, stays: Stays | None, *, is_complete: bool) -> dict[str, Any]:
+        plan, readings = self.plan, self.readings
+        since = 0.0 if plan.system.warm_up is None else max(0.0, plan.system.warm_up - plan.start_time)
+        if stays and not stays.is_cut and stays.until < since:  # the blocks have not started anew either
+            since = 0.0
+        return {
+            "entities": entity_balance(plan, readings),
+            "material": material_balance(plan, readings, is_complete=is_complete),
+            "workloads": stays and workloads(plan, readings, stays, since),
+            "line": stays and longest_line(plan, stays, since),
+            "durations": stays and times_in_system(plan, readings, stays, since),
+            "is_warmed_up": since > 0,
+        }
 
-    def _stage(self, name: str, moves: Iterable[float]) -> dict[str, Any]:
-        model = self.plan.models[name]
-        path = parse_points(str(self.plan.value(Port(name, "path")))) if "path" in model.variables else None
-        return {"name": name or model.name, "path": path, "moves": _packed(moves)}
+    def _data(self, stays: Stays | None, stages: list[dict[str, Any]], failure: str) -> dict[str, Any]:
+        """What the scripts work with."""
+        plan, series = self.plan, self.series
+        panels = self.panels.arranged(series.envelope) if series.envelope.count else []
+        events = stays.arrived[stays.arrived < stays.until] if stays else np.empty(0)
+        is_sampled = bool(stays) and not series.has_rows_at(plan.start_time + events)
+        return {
+            "isSampled": is_sampled,
+            "start": plan.start_time,
+            "end": series.tally.last[0] if series.envelope.count else plan.start_time,
+            "stop": plan.stop_time,
+            "timeUnit": plan.system.time_unit or "",
+            "calendar": plan.calendar and wall_clock(plan.calendar, plan.start_time, plan.stop_time),
+            "hasFailed": bool(failure),
+            **series.data(self.readings, self.journal.blocks if is_sampled else ()),
+            "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
+            "colours": COLOURS,
+            "mostOverlaid": MAX_OVERLAID,
+            "parameters": self.parameters,
+            "connections": [list(connection) for connection in wiring.connections(plan)],
+            "stages": stages,
+            "stays": stays and stays.data(),
+        }
 
 
-def _packed(numbers: Any) -> str:
-    return base64.b64encode(np.asarray(numbers, dtype="<f8").tobytes()).decode()
+def _template() -> Template:
+    loader = FileSystemLoader(_FOLDER / "templates")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.filters.update(number=wording.number, percent=wording.percent)
+    templates.globals.update(moment=wording.moment, duration=wording.duration)
+    return templates.get_template("page.html")
+
+
+def _joined(paths: Iterable[Path]) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(paths))
