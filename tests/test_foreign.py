@@ -2,6 +2,7 @@
 
 import os
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -228,3 +229,13 @@ def test_a_blocks_times_are_in_the_systems_unit(time_unit, delay):
     a = {"fmu": probe(unit="ms"), "parameters": {"u": 90_000}}
     system = network("a.y -> b.u", a=a, b=block("PureDelay", hasConstantDelayTime=False, inflow=1))
     assert simulate(system, stop_time=200, time_unit=time_unit)["b.load"][-1] == approx(delay)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('start="1e30"', 'start="x"'), ('<Unit name="sacks"', "<Unit"), ('value="2"', 'value="high"')]
+)
+def test_a_damaged_description_is_refused(old, new, tmp_path):
+    with zipfile.ZipFile(probe()) as good, zipfile.ZipFile(tmp_path / "bad.fmu", "w") as bad:
+        bad.writestr("modelDescription.xml", good.read("modelDescription.xml").decode().replace(old, new))
+    with pytest.raises(InputError, match="has a damaged model description"):
+        simulate(tmp_path / "bad.fmu")

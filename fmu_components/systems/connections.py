@@ -167,8 +167,9 @@ class Connections:
 
     def _causality(self, port: Port) -> str:
         """That of a variable in any of the lanes, or nothing if there is none."""
-        variables = self.members.models[port.component].variables
-        variable = variables.get(port.variable) or variables.get(in_lane(port.variable, 1))
+        model = self.members.models[port.component]
+        variable = model.variables.get(in_lane(port.variable, 1) if model.width > 1 else port.variable)
+        variable = variable or model.variables.get(port.variable)
         return variable.causality if variable else ""
 
     def _add_flows(self, exit: Port, target: str) -> None:

@@ -52,6 +52,14 @@ class Description:
             raise InputError(f"{self.path} has no readable model description: {error}") from None
         if fmi.fmiVersion == "1.0" or not fmi.coSimulation:
             raise InputError(f"{self.path} is not an FMI 2.0 or 3.0 co-simulation FMU. Export it as one")
+        try:
+            self._read(root, fmi)
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, OverflowError, StopIteration) as error:
+            raise InputError(f"{self.path} has a damaged model description: {error!r}") from None
+
+    def _read(self, root: ElementTree.Element, fmi: Any) -> None:
         self.is_fmi3 = not fmi.fmiVersion.startswith("2")
         self.is_ours = str(fmi.generationTool).startswith(f"{TOOL} ")
         """Its declarations then tell a master more than its events would, and the same in both versions."""
