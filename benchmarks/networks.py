@@ -11,11 +11,9 @@ import numpy as np
 import simpy
 from fmpy import simulate_fmu
 from harness import SCRATCH, faster, fastest, heading, row, seconds, within
+from report import with_journal
 
 from fmu_components import System, build, simulate
-from fmu_components.report.page import Report
-from fmu_components.systems.plan import Plan
-from fmu_components.systems.simulation import run
 
 BUFFER, STATIONS = 2, 5
 
@@ -92,12 +90,6 @@ def chain(rate: float, stations: list[tuple[str, dict[str, Any]]], entities: int
     blocks = [("EntitySource", {"interarrivalTime": f"exponential({rate})"}), *stations, ("EntitySink", {})]
     components = {f"b{index}": {"block": name, "parameters": values} for index, (name, values) in enumerate(blocks)}
     return System(components, [f"{a} => {b}" for a, b in pairwise(components)], stop_time=entities / rate)
-
-
-def with_journal(system: System) -> None:
-    with Plan(system) as plan:
-        report = Report(plan)
-        run(plan, [report], [report.between_steps])
 
 
 def compare(label: str, system: System, target: float, *peers: Callable[[float], object]) -> None:

@@ -16,6 +16,8 @@ PARTS = {
     "series": "stock_and_flow.against_numpy",
     "sweeps": "command_line.sweeps",
     "tables": "command_line.long_tables",
+    "report": "report.in_a_browser",
+    "journal": "report.cost_of_the_journal",
     "cli": "command_line.small_commands",
     "peers": "steps.against_peers",
     "blocks": "steps.by_content",

@@ -53,8 +53,8 @@ class Output:
         """Add whole lines, or a whole file."""
         with writing(self.draft if self.path else "the standard output"):
             if self.path is None:
-                sys.stdout.write(data.decode())
-                sys.stdout.flush()
+                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.flush()
                 return
             self.file = self.file or self.draft.open("wb", buffering=0)
             rest = memoryview(data)

@@ -1,6 +1,5 @@
 """A system with its names looked up and everything checked that can be before a run."""
 
-import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -13,7 +12,7 @@ from ..core.model import Experiment
 from ..core.units import SECOND
 from ..core.variables import Role, mixed_seed
 from ..engine.feed import InputTable
-from ..engine.ports import Port, qualified
+from ..engine.ports import Port
 from ..engine.simulation import Setup, Simulation
 from .arrival_logs import LOG, as_text, is_unread
 from .columns import Columns, Series
@@ -21,6 +20,7 @@ from .connections import Connections
 from .dates import named_zone
 from .effects import refuse_idle_values
 from .members import Members
+from .recorded import Recorded
 from .system import SINGLE, System
 from .table import Table, table_for
 from .timeline import Timeline
@@ -82,7 +82,8 @@ class Plan:
             self._choose_times(needs_stop=not is_packed, measured=measured)
             if not is_packed:  # or its host may yet switch them on
                 refuse_idle_values(system, members, self._drivers(table), [*self.fed, *self._set_by_table])
-            self._choose_columns()
+            self.names, self.columns = Recorded(self.given, connections, self.driven).columns(self.fed)
+            """The results' headings, and their variables."""
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> "Plan":
@@ -254,71 +255,12 @@ class Plan:
         # Whoever gives a step may mean a discrete-time model, as in system dynamics.
         self.midpoint = system.conserve and (not system.step_size if system.midpoint is None else system.midpoint)
 
-    def _choose_columns(self) -> None:
-        if self.system.record is None:
-            outputs = (Port(component, name) for component, model in self.models.items() for name in model.outputs)
-            self.columns = [
-                *sorted(self.fed, key=self._by_lane),
-                *(p for p in outputs if self.variable(p).type != "String" and str(p) != "time"),
-            ]
-            self.names = list(map(self.members.lanes.shown, self.columns))
-            """The columns' headings."""
-            return
-        with at("record"):
-            self.names = list(
-                dict.fromkeys(each for name in self.system.record for each in self._matching(name.strip()))
-            )
-            self.columns = list(map(self._shown, self.names))
-            for port in self.columns:
-                if self.variable(port).type == "String":
-                    raise InputError(f"{port} is a String. Results hold numbers only")
-
-    def _by_lane(self, port: Port) -> tuple[str, str, int]:
-        name, lane = self.models[port.component].lane_of(port.variable)
-        return port.component, name, int(lane or 0)
-
-    def _matching(self, pattern: str) -> list[str]:
-        """An array's elements, or the outputs, driven inputs and ports that `*` and `?` stand for."""
-        if not {"*", "?"} & set(pattern):
-            return self._elements(pattern)
-        driven, lanes = set(self.driven), self.members.lanes
-        matches = re.compile(re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")).fullmatch
-        found = []
-        for component, model in self.models.items():
-            for name, variable in model.variables.items():
-                port = Port(component, name)
-                if (variable.causality == "output" or port in driven) and variable.type != "String":
-                    shown = lanes.shown(port)
-                    found += [shown] if matches(shown) or matches(qualified(component, model.lane_of(name)[0])) else []
-        for name in filter(matches, self.system.ports):
-            if not self.system.pool_in(self.system.behind(name)[0]):
-                found += self._elements(name) if self.variable(self.ports(name)[0]).type != "String" else []
-        if not (found := [name for name in found if name != "time"]):
-            raise InputError(f"{pattern!r} matches no output and no driven input")
-        return found
-
-    def _elements(self, name: str) -> list[str]:
-        ports, lanes = self.ports(name), self.members.lanes
-        return list(map(lanes.shown, ports)) if len(ports) != 1 or lanes.has_lanes(ports[0]) else [name]
-
     def is_held(self, port: Port) -> bool:
         """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
         variable = self.variable(self.sources.get(port, port))
         if variable.type != "Real" or variable.is_discrete:
             return True
         return not self.system.interpolate if port in self._begins else bool(variable.coupling.stepwise)
-
-    def _shown(self, name: str) -> Port:
-        """Like a connected input, the arrivals by a link show their source's value."""
-        port = self.port(name)
-        links = [link for link in self.links if Port(link.target, "arrivals") == port]
-        if len(links) > 1:
-            raise InputError(f"{port} counts no links, and several enter there. Record their sources' departures")
-        for source, exit, _ in links:
-            return Port(
-                source, "departures" if "departures" in self.models[source].variables else f"departures[{exit + 1}]"
-            )
-        return port
 
 
 def _first(*candidates: Any) -> Any:

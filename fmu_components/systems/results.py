@@ -87,38 +87,3 @@ def _cells(column: NDArray[Any]) -> list[bytes]:
     if np.isfinite(column).all():
         return _as_json(column)[1:-1].split(b",")
     return [repr(value).encode() for value in column.tolist()]
-
-
-class Envelope:
-    """Keeps at most about `limit` rows for drawing. Beyond that, each run of rows is cut to its lows and highs."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.group = 2
-        self.kept: list[Rows] = []
-        self.pending: list[Rows] = []
-
-    @property
-    def is_thinned(self) -> bool:
-        return self.group > 2
-
-    def __call__(self, rows: Rows) -> None:
-        done, rest = _thinned(np.concatenate([*self.pending, rows]), self.group)
-        self.kept.append(done)
-        self.pending = [rest]
-        if sum(map(len, self.kept)) > self.limit:
-            self.kept = [np.concatenate(_thinned(np.concatenate(self.kept), 4))]
-            self.group *= 2
-
-    def rows(self) -> Rows:
-        return np.concatenate([*self.kept, *self.pending])
-
-
-def _thinned(rows: Rows, group: int) -> tuple[Rows, Rows]:
-    """Two rows for each `group`, with every column's extremes in their order; and the rows left over."""
-    whole = len(rows) // group * group
-    groups = rows[:whole].reshape(-1, group, rows.shape[1])
-    if group == 2 or not whole:
-        return rows[:whole], rows[whole:]
-    extremes = np.sort(np.stack([groups.argmin(axis=1), groups.argmax(axis=1)], axis=1), axis=1)
-    return np.take_along_axis(groups, extremes, axis=1).reshape(-1, rows.shape[1]), rows[whole:]

@@ -56,11 +56,6 @@ class EntityView(Part, tag="entity view", fields=""):
         if self.keepJournal and dt and (scene := self.core.station.scene):
             scene.journal = []
 
-    def close_journal(self) -> None:
-        """Keep none from now on."""
-        station, self.keepJournal = self.core.station, False
-        station.watched().scene.journal = None  # type: ignore[union-attr]
-
 
 class EntityRoom(Part, tag="entity room", fields="commands_done"):
     """A capacity that may change, and the ways out other than by the exit."""
