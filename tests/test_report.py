@@ -180,6 +180,13 @@ def test_dates_and_units(page, tmp_path):
     assert all(saved[name].tolist() == result[name][within].tolist() for name in saved)
 
 
+def test_months_have_the_dates_of_the_results(page, tmp_path):
+    (tmp_path / "in.csv").write_text("time,inflow\n" + "".join(f"2024-0{month}-01,{month}\n" for month in range(1, 7)))
+    result = page.open(tmp_path, "PureDelay", "--input", tmp_path / "in.csv", "--time-unit", "month")
+    shown, recorded = (np.array(dates, "datetime64[ms]") for dates in (page.drawn()["inflow"]["x"], result["date"]))
+    assert np.abs(shown - recorded).max() <= np.timedelta64(1, "ms")
+
+
 def test_where_a_run_failed_and_that_text_stays_text(page, tmp_path):
     faulty = (ROOT / "tests" / "blocks" / "faulty.py").as_posix()
     (tmp_path / "system.toml").write_text(f"""

@@ -6,19 +6,26 @@ import numpy as np
 
 from ..systems.dates import Calendar
 
+_LONG_RUN = np.timedelta64(30 * 365, "D")
+_BEND = 1e-4
+
 
 def wall_clock(calendar: Calendar, start: float, stop: float) -> dict[str, Any]:
-    """The milliseconds since 1970 at time 0 and in a unit of time, and each time from which the zone has an offset."""
-    millisecond = np.timedelta64(1, "ms")
-    # Clocks change on a full quarter of an hour.
-    first, last = calendar.moments([start, stop]).astype("datetime64[15m]")
-    moments = np.arange(first, last + 1) if calendar.zone else np.array([first])
-    times = calendar.times(moments.astype("datetime64[us]"))
-    offsets = (calendar.local(times) - calendar.moments(times)) / millisecond
-    is_change = np.diff(offsets, prepend=np.inf) != 0
+    """Each time from which the zone has an offset, and the knots between which dates go in step with the time.
+
+    Months differ in length, so there may be many knots. Dates and offsets are in milliseconds, dates since 1970.
+    """
+    ends = calendar.moments([start, stop])
+    # Clocks change on a full quarter of an hour, and nearly all on a full hour.
+    first, last = ends.astype("datetime64[15m]" if ends[1] - ends[0] < _LONG_RUN else "datetime64[h]")
+    moments = np.arange(first, last + 2).astype("datetime64[us]")
+    times, dates = calendar.times(moments), moments.astype(np.int64) / 1000
+    offsets = (calendar.local(times) - calendar.moments(times)) / np.timedelta64(1, "ms")
+    paces = np.diff(times)
+    is_knot = np.concatenate([[True], np.abs(np.diff(paces)) > _BEND * paces[1:], [True]])
     return {
-        "origin": (calendar.origin - np.datetime64(0, "ms")) / millisecond,
-        "unit": 1000 * calendar.seconds,
+        "times": times[is_knot].tolist(),
+        "dates": dates[is_knot].tolist(),
         "zone": str(calendar.zone or ""),
-        "offsets": np.column_stack([times, offsets])[is_change].tolist(),
+        "offsets": np.column_stack([times, offsets])[np.diff(offsets, prepend=np.inf) != 0].tolist(),
     }

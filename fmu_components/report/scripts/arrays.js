@@ -53,4 +53,10 @@ function nearest(sorted, value) {
   return after === sorted.length || (after && value - sorted[after - 1] <= sorted[after] - value) ? after - 1 : after;
 }
 
+/** The y for an x, on the line through points whose `xs` are sorted. It goes on beyond their ends. */
+function interpolated(x, xs, ys) {
+  const next = clamp(countUpTo(xs, x), 1, xs.length - 1);
+  return ys[next - 1] + ((x - xs[next - 1]) / (xs[next] - xs[next - 1])) * (ys[next] - ys[next - 1]);
+}
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

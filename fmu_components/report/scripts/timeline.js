@@ -27,13 +27,12 @@ class Timeline {
   }
 
   toAxis(time) {
-    return this.calendar ? this.calendar.origin + time * this.calendar.unit + this.offset(time) : time;
+    return this.calendar ? interpolated(time, this.calendar.times, this.calendar.dates) + this.offset(time) : time;
   }
 
   fromAxis(place) {
     if (!this.calendar) return place;
-    const { origin, unit } = this.calendar,
-      without = offset => (place - origin - offset) / unit;
+    const without = offset => interpolated(place - offset, this.calendar.dates, this.calendar.times);
     return without(this.offset(without(this.offset(without(0)))));
   }
 
