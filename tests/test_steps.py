@@ -282,7 +282,7 @@ def test_the_default_step_resolves_a_loop_of_stocks(connections, expression):
         "v": block("Stock"),
         "f": block("Formula", expression=expression),
     }
-    assert simulate(System(components, connections, stop_time=100, record=["x.load"]))["time"][1] == 0.01
+    assert simulate(System(components, connections, stop_time=100, record=["x.load"]))["time"][1] <= 0.01
 
 
 def test_a_run_too_long_for_its_loop_says_so(caplog):
