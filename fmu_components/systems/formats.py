@@ -147,7 +147,7 @@ def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:
     first = next(rows, None)
     if first and not any(is_number(cell) or is_date(cell) for cell in first[1]):
         cells = [cell.strip() for cell in _named_cells(*first, header)]
-        units = {index: split_unit(cell)[1] or cell for index, cell in enumerate(cells)}
+        units = _units_below([header[index] for index in named], cells)
         first = next(rows, None)
     if not first:
         raise InputError("there are no rows below the header")
@@ -157,6 +157,16 @@ def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:
         flat += cells if is_full and len(cells) == len(header) else _named_cells(number, cells, header)
     columns = list(texts(flat).reshape(-1, len(named)).T)
     return Sheet([header[index] for index in named], columns, np.array(numbers), units)
+
+
+def _units_below(headings: list[str], cells: list[str]) -> dict[int, str]:
+    """A dash in the row of units leaves the heading's own."""
+    units = {index: split_unit(cell)[1] or cell for index, cell in enumerate(cells)}
+    units = {index: unit for index, unit in units.items() if unit not in ("", "-", "–")}
+    for index, unit in units.items():
+        if split_unit(headings[index])[1] not in ("", "-", unit):
+            raise InputError(f"column {headings[index]!r} has the unit {unit} below it. Remove one of the two")
+    return units
 
 
 def _named_cells(number: int, cells: list[str], header: list[str]) -> list[str]:
