@@ -107,6 +107,16 @@ def test_a_block_file_takes_its_helpers_and_data_along(tmp_path):
     assert in_omsimulator(Experiment(path, {}, [{}], 1.0), tmp_path)["y"] == [0, 3]
 
 
+def test_an_included_folder_keeps_what_is_named_tests(tmp_path):
+    for name in ("tests/tensile.csv", "data/tests/fatigue.csv", "data/.env"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("1")
+    (tmp_path / "rig.py").write_text(HEAD + "class Rig(Block):\n    y = Output(0.0, '')\n")
+    with zipfile.ZipFile(build(tmp_path / "rig.py", tmp_path, include=[tmp_path / "tests", tmp_path / "data"])) as rig:
+        data = {name.removeprefix("resources/code/") for name in rig.namelist() if name.endswith((".csv", ".env"))}
+    assert data == {"tests/tensile.csv", "data/tests/fatigue.csv"}
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [

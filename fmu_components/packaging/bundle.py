@@ -14,13 +14,11 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.stateful import class_path
-from .own_code import Files
+from .own_code import OWN_PACKAGES, Files
 from .plugin_files import module_name
 from .registry import resources_of
 
 MAX_PLUGIN_BYTES = 50_000_000
-
-_OURS = ("fmu_components", "pythonfmu")
 
 
 @dataclass
@@ -49,7 +47,7 @@ class Bundle:
         self.imports_pythonfmu |= other.imports_pythonfmu
 
     def licences(self) -> Files:
-        """Those of all the packages in the FMU."""
+        """The licence files of all the packages in the FMU."""
         found = {}
         # Looking distributions up by package is slow, so that is left to plugins.
         owners = packages_distributions() if self.packages else {}
@@ -63,7 +61,7 @@ class Bundle:
 
 
 def digest(files: Files) -> str:
-    """A name that follows from the files alone."""
+    """A hash of the files' paths and contents."""
     hashed = hashlib.sha256()
     for name, data in sorted(files.items()):
         hashed.update(f"{name}\0{len(data)}\0".encode() + data)
@@ -101,7 +99,7 @@ def _add_package(bundle: Bundle, name: str, beside: Path, *, is_plugin: bool = F
         bundle.missing.add(name)
         return
     root = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-    paths = [path for path in _walk(root) if path.suffix != ".pyc"]
+    paths = [path for path in _walk(root, "tests") if path.suffix != ".pyc"]
     if any(path.name.endswith(tuple(EXTENSION_SUFFIXES)) for path in paths):
         if is_plugin:
             raise InputError(f"the package {name} has compiled parts. Keep the block in a package of plain Python")
@@ -121,13 +119,14 @@ def _add_files(bundle: Bundle, paths: list[Path], root: Path, what: str) -> None
     bundle.files.update({path.relative_to(root).as_posix(): path.read_bytes() for path in paths})
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def _walk(root: Path, *left_out: str) -> Iterator[Path]:
+    """The files at or below a path, apart from hidden ones, cached bytecode, and the folders that are `left_out`."""
     if root.is_file():
         yield root
-    elif root.name not in ("__pycache__", "tests"):
+    elif root.name not in ("__pycache__", *left_out):
         for child in sorted(root.iterdir()):
             if not child.name.startswith("."):  # such as .env and .git, which are not for sending around
-                yield from _walk(child)
+                yield from _walk(child, *left_out)
 
 
 def _add_what_is_used(bundle: Bundle, sources: list[Path], beside: Path, data: Path | None) -> None:
@@ -138,7 +137,7 @@ def _add_what_is_used(bundle: Bundle, sources: list[Path], beside: Path, data: P
             bundle.standard.add(name)
         elif name == "pythonfmu":
             bundle.imports_pythonfmu = True
-        elif name not in (*_OURS, *bundle.packages, *bundle.needs, "__main__"):
+        elif name not in (*OWN_PACKAGES, *bundle.packages, *bundle.needs, "__main__"):
             _add_package(bundle, name, beside)
     if data:
         texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -11,6 +11,10 @@ import pythonfmu
 from ..core.errors import InputError
 
 Files = dict[str, bytes]
+"""The contents of files, by their paths."""
+
+OWN_PACKAGES = ("fmu_components", "pythonfmu")
+"""The packages that every FMU has, whatever its slave imports."""
 
 _PACKAGE = Path(__file__).parent.parent
 _LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
@@ -35,7 +39,7 @@ _PATCHES = {
     },
     **{module: {} for module in ("_version", "default_experiment", "enums", "logmsg")},
 }
-"""Leaves out what PythonFMU imports only to build. Without that an FMU starts in half the time."""
+"""Leaves out what PythonFMU imports only to build. An FMU then starts in half the time."""
 
 
 @cache
@@ -67,9 +71,10 @@ def patched(source: str, patches: dict[str, str]) -> str:
 
 @cache
 def own_bytecode(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
-    """Compiling would take longer than the rest of an FMU's start. Other Python versions use the sources.
+    """The same modules, compiled. Compiling them at an FMU's start would take longer than all the rest of it.
 
-    It is one file, with the modules by their names, since that compresses to two thirds and is quicker to unpack.
+    They go into one file, by their names, since that compresses to two thirds and is quicker to unpack. Other versions
+    of Python use the sources.
     """
     modules = {
         name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): bytecode(name, source, optimize=2)
