@@ -14,6 +14,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 def folder_of(package: str) -> Path:
+    """Where a package is installed. If it is missing, the compiler fails later and names this path."""
     spec = find_spec(package)
     return Path(spec.origin).parent if spec else Path(package)
 
@@ -56,7 +57,10 @@ def universal(libraries: list[bytes]) -> bytes:
 
 
 class CompileLauncher(BuildHookInterface):
+    """Hatch runs this before it builds the package."""
+
     def initialize(self, version: str, build_data: dict[str, object]) -> None:
+        """Replace all the launchers in packaging/binaries."""
         self.binaries = binaries = Path(self.root, "fmu_components", "packaging", "binaries")
         binaries.mkdir(exist_ok=True)
         for old in binaries.iterdir():
@@ -69,6 +73,7 @@ class CompileLauncher(BuildHookInterface):
             (binaries / "universal-darwin.dylib").write_bytes(universal(parts))
 
     def compile(self, name: str) -> None:
+        """Compile the launcher for one of the `TARGETS`."""
         sources = sorted(str(path) for path in self.binaries.with_name("launcher").glob("*.c"))
         compiler = [sys.executable, "-m", "ziglang", "cc", "-shared", "-O2", "-s", "-Wall", "-Werror"]
         command = [*compiler, "-I", str(FMI_HEADERS), *sources, *TARGETS[name], "-o", str(self.binaries / name)]

@@ -16,6 +16,7 @@ from .assignments import as_table
 
 
 def list_blocks(options: Namespace) -> None:
+    """`list`: print each installed block with its summary."""
     blocks = installed_blocks()
     width = max(map(len, blocks), default=0)
     for name, block in blocks.items():
@@ -23,10 +24,12 @@ def list_blocks(options: Namespace) -> None:
 
 
 def show_block(options: Namespace) -> None:
+    """`info`: print a block's documentation."""
     print(as_text(make_component(options.block, with_log_read(as_table("--set", options.set)))))
 
 
 def build_blocks(options: Namespace) -> None:
+    """`build`: build the named blocks and systems, or else all blocks, and print the FMUs' paths."""
     blocks = _chosen(options, with_systems=True)
     if options.name and len(blocks) > 1:
         raise InputError("--name is for one block. Name that block")
@@ -54,6 +57,7 @@ def build_blocks(options: Namespace) -> None:
 
 
 def write_library(options: Namespace) -> None:
+    """`modelica`: write the Modelica library, and print its path."""
     print(write_package(_chosen(options), options.output, options.name, with_log_read(as_table("--set", options.set))))
 
 

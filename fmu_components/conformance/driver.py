@@ -37,9 +37,10 @@ def unpacked(fmu: Path) -> Fmu:
 
 
 class Driver:
-    """A failing call raises FMPy's FMICallException. What the FMU says is in `messages`, with debug logging off.
+    """One instance, for Co-Simulation. `driver[name]` reads a variable.
 
-    In FMI 3 an array is got and set by its own name, and `options` such as `eventModeUsed` go to the instance.
+    A failing call raises FMPy's FMICallException. What the FMU says is in `messages`, with debug logging off. In FMI 3
+    an array is got and set by its own name, and `options` such as `eventModeUsed` go to the instance.
     """
 
     def __init__(
@@ -74,9 +75,8 @@ class Driver:
     def _address(self, name: str) -> tuple[Address, bool]:
         """Where a variable is, and whether it is a whole array."""
         is_array = self.is_fmi3 and name in self.model.arrays
-        return self.unpacked.addresses[
-            self.model.arrays[name][0] if is_array else self.model.variable(name).name
-        ], is_array
+        first = self.model.arrays[name][0] if is_array else self.model.variable(name).name
+        return self.unpacked.addresses[first], is_array
 
     def __getitem__(self, name: str) -> Any:
         address, is_array = self._address(name)
@@ -85,6 +85,7 @@ class Driver:
         return values if is_array else values[address.index]
 
     def set(self, values: Mapping[str, Any]) -> None:
+        """Set variables by their names."""
         for name, value in values.items():
             address, is_array = self._address(name)
             given = list(value) if is_array else self[name.rpartition("[")[0]] if address.size > 1 else [value]
@@ -93,9 +94,11 @@ class Driver:
             getattr(self.fmu, f"set{address.accessor}")([address.reference], given)
 
     def outputs(self) -> dict[str, Any]:
+        """The values of all outputs."""
         return {name: self[name] for name in self.model.outputs}
 
     def initialize(self, start_time: float = 0.0) -> "Driver":
+        """Go through initialization, and return the driver."""
         self.time = start_time
         if not self.is_fmi3:
             self.fmu.setupExperiment(startTime=start_time)
@@ -126,19 +129,21 @@ class Driver:
         return self.finish_event()
 
     def finish_event(self) -> float | None:
-        """The same, from within Event Mode."""
+        """Iterate until an event is over, and leave Event Mode. Returns the time of the next event, if there is one."""
         while (answers := self.fmu.updateDiscreteStates())[0]:
             pass
         self.fmu.enterStepMode()
         return answers[5] if answers[4] else None
 
     def save(self) -> bytes:
+        """The state as bytes."""
         state = self.fmu.getFMUState()
         data: bytes = self.fmu.serializeFMUState(state)
         self.fmu.freeFMUState(state)
         return data
 
     def restore(self, data: bytes) -> None:
+        """Go back to a state from `save`, and to its time."""
         state = self.fmu.deserializeFMUState(data)
         self.fmu.setFMUState(state)
         self.fmu.freeFMUState(state)

@@ -31,6 +31,8 @@ class HostError(Exception):
 
 @dataclass
 class Experiment:
+    """A run of one FMU with equal steps. Unless `outputs` are named, it records all that are Real or Integer."""
+
     fmu: Path
     parameters: Mapping[str, Any]
     rows: Sequence[Mapping[str, Any]]
@@ -55,10 +57,12 @@ def require(found: object, what: str) -> Any:
 
 
 def program(name: str) -> str:
+    """The path of a program that a test needs."""
     return str(require(shutil.which(name), name))
 
 
 def execute(command: Sequence[object], folder: Path, environment: Mapping[str, str] | None = None) -> str:
+    """Run a command in a folder, and return all that it printed. A failure raises HostError."""
     done = subprocess.run(
         list(map(str, command)),
         cwd=folder,
@@ -98,6 +102,7 @@ def _in_python(host: str, package: str) -> Callable[[Experiment, Path], Trace]:
 
 
 def python_with(package: str) -> str:
+    """The path of a Python that has this package."""
     if importlib.util.find_spec(package):
         return sys.executable
     # PyFMI comes from conda, and so usually lives in another environment on PATH.
@@ -107,7 +112,7 @@ def python_with(package: str) -> str:
 
 
 def in_omsimulator(experiment: Experiment, folder: Path, wrapper: Sequence[str] = ()) -> Trace:
-    """OMSimulator gets an empty environment."""
+    """Run an experiment in OMSimulator, with no environment variables. `wrapper` is a command to start it with."""
 
     def setting(values: Mapping[str, Any]) -> list[str]:
         typed = ((experiment.model.variable(name).type, name, value) for name, value in values.items())
@@ -158,7 +163,7 @@ def simulate_in_omc(
 
 
 def in_modelica(experiment: Experiment, folder: Path) -> Trace:
-    """Through `importFMU`, with parameters as modifiers."""
+    """Run an experiment in OpenModelica, through `importFMU`, with the parameters as modifiers."""
     model = experiment.model
     imported = f"{experiment.unpacked.description.coSimulation.modelIdentifier}_me_FMU"
 

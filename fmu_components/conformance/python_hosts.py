@@ -30,6 +30,7 @@ def _at_times(job: Job, times: Any, columns: list[Any]) -> Rows:
 
 
 def fmpy(job: Job, fmi_type: str = "CoSimulation") -> Rows:
+    """Run the job with FMPy's `simulate_fmu`."""
     names, rows = _table(job)
     kinds = {"Real": float, "Integer": np.int32, "Boolean": bool}
     dtype = [("time", float), *((name, kinds[job["variables"][name][0]]) for name in names)]
@@ -47,6 +48,7 @@ def fmpy(job: Job, fmi_type: str = "CoSimulation") -> Rows:
 
 
 def fmpy_exchange(job: Job) -> Rows:
+    """Run the job in FMPy, as Model Exchange."""
     return fmpy(job, "ModelExchange")
 
 
@@ -61,7 +63,7 @@ def _load_in_pyfmi(job: Job, kind: str) -> Any:
 
 
 def pyfmi(job: Job) -> Rows:
-    """Each step is taken, rolled back through the state's bytes, and taken again."""
+    """Run the job in PyFMI. Each step is taken too long, rolled back through the state's bytes, and taken again."""
     model = _load_in_pyfmi(job, "CS")
     model.initialize(start_time=job["times"][0])
     rows = [[model.get(name)[0] for name in job["outputs"]]]
@@ -78,6 +80,7 @@ def pyfmi(job: Job) -> Rows:
 
 
 def pyfmi_exchange(job: Job) -> Rows:
+    """Run the job in PyFMI, as Model Exchange."""
     model, names = _load_in_pyfmi(job, "ME"), list(job["rows"][0])
 
     def inputs(time: float) -> list[Any]:
@@ -92,6 +95,7 @@ def pyfmi_exchange(job: Job) -> Rows:
 
 
 def libcosim(job: Job) -> Rows:
+    """Run the job in libcosim, which has no results for the start time."""
     execution = import_module("libcosimpy.CosimExecution").CosimExecution.from_step_size(round(job["step"] * 1e9))
     index = execution.add_local_slave(import_module("libcosimpy.CosimSlave").CosimLocalSlave(job["fmu"], "block"))
     observer = import_module("libcosimpy.CosimObserver").CosimObserver.create_last_value()

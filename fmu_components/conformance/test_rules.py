@@ -26,6 +26,8 @@ _OF_THE_LAST_STEP = ("meanOutflow", "entitiesOut")
 
 
 class Subject:
+    """The block under test, as an FMU with parameters and rows of inputs that keep it busy."""
+
     def __init__(self, source: str, folder: Path, fmi: int = 2) -> None:
         self.source, self.fmu = source, build(source, folder, fmi=fmi)
         self.model = unpacked(self.fmu).model
@@ -38,6 +40,7 @@ class Subject:
         self.rows = self.inputs(16)
 
     def inputs(self, count: int) -> list[dict[str, Any]]:
+        """Random inputs for this many steps. They are the same at each call."""
         random, rows, arrivals = Random(1), [], 0
         for _ in range(count):
             row = {v.name: min(max(random.randint(2, 8) / 4, v.min), v.max) for v in self.reals}
@@ -46,6 +49,7 @@ class Subject:
         return rows
 
     def driver(self, start: float = 0.0, **options: bool) -> Driver:
+        """A new instance that has been initialized."""
         return Driver(self.fmu, {**self.parameters, **self.rows[0]}, name=None, **options).initialize(start)
 
     def trace(self, parts: list[float], step: float = STEP, start: float = 0.0) -> list[dict[str, Any]]:
@@ -55,6 +59,7 @@ class Subject:
 
     @staticmethod
     def replay(block: Driver, rows: list[dict[str, Any]], steps: list[float]) -> list[dict[str, Any]]:
+        """Hold each row of inputs through all the `steps`, and return the outputs after each row."""
         trace = []
         for row in rows:
             for step in steps:
@@ -65,21 +70,26 @@ class Subject:
 
 @pytest.fixture(scope="module", params=BLOCKS)
 def subject(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Subject:
+    """Each block in turn."""
     return Subject(request.param, tmp_path_factory.mktemp("fmu"))
 
 
 @pytest.fixture(scope="module")
 def in_fmi3(subject: Subject) -> Subject:
+    """The same block, built for FMI 3."""
     return Subject(subject.source, subject.fmu.parent / "3", fmi=3)
 
 
 @pytest.fixture
 def block(subject: Subject) -> Iterator[Driver]:
+    """A running instance of the block."""
     with subject.driver() as driver:
         yield driver
 
 
 def assert_close(actual: list[dict[str, Any]], expected: list[dict[str, Any]], tolerance: float = 1e-9) -> None:
+    """Compare the numbers in two traces, apart from those that depend on the length of the last step."""
+
     def numbers(row: dict[str, Any]) -> dict[str, Any]:
         return {name: v for name, v in row.items() if name not in _OF_THE_LAST_STEP and not isinstance(v, str)}
 

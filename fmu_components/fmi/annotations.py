@@ -1,7 +1,7 @@
 """Our declarations in a model description. Any FMU may carry them.
 
-An array has those of all its elements in one, in which `[i]` stands for an element's first index and `[*]` for all its
-indices. An element that differs from that has an `Element` of its own.
+An array has one annotation for all its elements. In it, `[i]` stands for an element's first index and `[*]` for all its
+indices. An element that differs from that pattern has an `Element` of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -47,12 +47,12 @@ def _placeholders(name: str) -> list[tuple[str, str]]:
 
 
 def annotations(variable: Variable) -> list[Element]:
-    """What FMI has no words for."""
+    """The elements for those of a variable's declarations that FMI has no words for."""
     return _elements(_notes(variable))
 
 
 def array_annotations(elements: Sequence[Variable]) -> list[Element]:
-    """The same for an array."""
+    """The annotations of an array: one pattern for all its elements, and an `Element` for each that differs."""
     pattern = _replaced(_notes(elements[-1]), [(index, mark) for mark, index in _placeholders(elements[-1].name)])
     found, declared = _elements(pattern), _declarer(pattern)
     for variable in elements:
@@ -63,7 +63,7 @@ def array_annotations(elements: Sequence[Variable]) -> list[Element]:
 
 
 def _declarer(pattern: Notes) -> Callable[[Variable], Variable]:
-    """What gives each element of an array the declarations of a pattern."""
+    """A function that gives an element of an array the declarations in a pattern."""
     if "[" in str(pattern):
         return lambda variable: variable._replace(**_fields(_replaced(pattern, _placeholders(variable.name))))
     fields = _fields(pattern)

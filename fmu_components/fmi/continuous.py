@@ -11,13 +11,16 @@ from ..slave.law import Law
 from ..slave.state import State
 
 _BATCH = 256
-"""More times than a solver tries in the search for one event. It never goes back before so many of them."""
+"""The kernel forgets its past once in this many confirmed times, up to the earliest of them.
+
+A solver tries fewer times than this in its search for one event, so it never goes back before a whole batch.
+"""
 
 _FIELDS = ("confirmed_at", "confirmed_overrun", "count", "earliest")
 
 
 class Continuous:
-    """A `Driver`. Inputs go straight to the block, which takes no steps, and outputs come from its law."""
+    """The `Driver` for a block with a law. Inputs go straight to the block, and outputs come from the law."""
 
     def __init__(self, component: SlaveComponent, law: Law) -> None:
         self.component, self.law = component, law
@@ -44,7 +47,7 @@ class Continuous:
         self.time, self.near, self.is_confirmed = time, near, False
         law.evaluate(time, near)
         self.overrun = overrun = law.kernel.overrun
-        # An input's jump has made one of ours due. Not every host has an event after it sets inputs.
+        # A jump of an input can make an output's jump due at once, and some hosts have no event after setting inputs.
         if time == self.confirmed_at and overrun - near > self.confirmed_overrun <= 0.0 and overrun > -2.0 * near:
             self._settle()
 
@@ -61,7 +64,8 @@ class Continuous:
         clock = self.component.clock
         clock.time = clock.start + time
         law.kernel.confirm()
-        # The search for an event looks beyond it, where inputs may be wild. But it never goes on from there.
+        # A solver that searches for an event looks beyond it, where inputs may be wild, but never goes on from there.
+        # So odd inputs get a warning only if they are still odd at a later time.
         is_odd = law.has_odd_inputs()
         if time > self.odd_at if is_odd else self.was_warned:
             law.warn()
@@ -74,7 +78,7 @@ class Continuous:
             if time < self.earliest:
                 self.earliest = time
             if self.count == _BATCH:
-                self.law.kernel.forget(self.earliest)
+                law.kernel.forget(self.earliest)
                 self.count, self.earliest = 0, inf
 
     def handle_event(self) -> None:

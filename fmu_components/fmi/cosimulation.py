@@ -10,7 +10,7 @@ from ..slave.state import State
 
 
 class CoSimulation:
-    """Passes everything on as it is."""
+    """Passes the host's calls straight on to the component."""
 
     def __init__(self, component: SlaveComponent) -> None:
         self.component = component
@@ -37,6 +37,7 @@ class CoSimulation:
         return self.component.direct_slot(variable, writing=writing)
 
     def get(self, name: str) -> Value:
+        """Read a variable."""
         return self.component.get(name)
 
     def time_and_indicator(self) -> tuple[float, float]:
@@ -44,7 +45,9 @@ class CoSimulation:
         return self.component.clock.time, -1.0
 
     def save(self) -> State:
+        """The whole state."""
         return self.component.save()
 
     def restore(self, saved: State) -> None:
+        """Go back to a saved state."""
         self.component.restore(saved)

@@ -1,4 +1,7 @@
-"""What the model descriptions of both versions share: what the slave writes with PythonFMU, made valid and complete."""
+"""The draft of a model description, which both versions of FMI start from.
+
+PythonFMU writes it for the slave. Here it is made valid, and completed from the declarations.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -72,18 +75,18 @@ def section(parent: Element, tag: str) -> Element:
 
 
 def ordered(root: Element) -> Element:
-    """The same with its sections in the order that the schemas ask for."""
+    """Put a description's sections in the order that the schemas ask for, and return it."""
     root[:] = sorted(root, key=lambda each: _SECTIONS.split().index(each.tag))
     return root
 
 
 def as_text(value: Value) -> str:
-    """A value as XML has it."""
+    """A value as it is written in XML."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def bound_text(variable: Variable, bound: float) -> str:
-    """A minimum or a maximum, in the variable's type."""
+    """A minimum or a maximum as text, in the variable's type."""
     return str(float(bound) if variable.type == "Real" else int(bound))
 
 
@@ -103,7 +106,7 @@ def _added(variable: Variable) -> Element:
 
 
 def _make_valid(element: Element, variable: Variable) -> None:
-    """PythonFMU writes whatever combination of attributes it is given, or none."""
+    """Correct the attributes that FMI does not allow together. PythonFMU writes whatever it is given."""
     causality, variability = element.get("causality", "local"), element.get("variability", "continuous")
     if variability == "constant":
         element.attrib.pop("initial", None)
@@ -147,10 +150,10 @@ def _define_types(root: Element, variables: Sequence[Variable]) -> None:
 def unknowns(
     component: SlaveComponent, elements: Iterable[Element], *, at_start: bool
 ) -> Iterator[tuple[Element, Sequence[str] | None]]:
-    """The outputs, or what is worked out at the start, each with what it depends on.
+    """The outputs, or what is worked out at the start, each with the variables that it depends on.
 
     A block's output follows only the inputs that it names. At the start it may also depend on parameters, and on the
-    inputs that `start` reads. Of another slave's nothing is known.
+    inputs that `start` reads. For any other slave the dependencies are unknown, and given as None.
     """
     causalities = ("output", "calculatedParameter") if at_start else ("output",)
     for element in elements:

@@ -86,7 +86,7 @@ def _convert(element: Element, referenced: Referenced) -> None:
 
 
 def _widen(element: Element, array: Referenced) -> None:
-    """Make what is said of the first element true of all."""
+    """Make an array's bounds and description, which were drafted from its first element, fit all its elements."""
     for name, widest in (("min", min), ("max", max)):
         if name in element.attrib and getattr(array.elements[0], name) == float(element.attrib[name]):
             del element.attrib[name]
@@ -97,7 +97,7 @@ def _widen(element: Element, array: Referenced) -> None:
 
 
 def _declare_dependencies(root: Element, component: SlaveComponent, references: list[Referenced]) -> None:
-    """These are between whole arrays."""
+    """Fill in the ModelStructure. An array depends on all that any of its elements depends on."""
     elements, structure = section(root, "ModelVariables"), section(root, "ModelStructure")
     is_shown = (not (component.model.is_block and each.name.startswith(FOR_MASTERS)) for each in references)
     number_of = {v.name: n for (n, each), shown in zip(enumerate(references), is_shown) if shown for v in each.elements}

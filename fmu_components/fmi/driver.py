@@ -8,7 +8,10 @@ from ..slave.state import State
 
 
 class Driver(Protocol):
-    """Runs a component under a solver. Its times count from the start, and `near` tells which are one instant."""
+    """Runs a component under a solver.
+
+    Times count from the start of the run. Two times that differ by no more than `near` are the same instant.
+    """
 
     overrun: float
     """Above 0 once the time is past an event."""
@@ -21,19 +24,19 @@ class Driver(Protocol):
         """Bring the outputs up to date, for what may be a trial."""
 
     def confirm(self) -> None:
-        """Note that the solver stands by what was evaluated last."""
+        """Note that the solver has accepted the time and the inputs that were evaluated last."""
 
     def handle_event(self) -> None:
-        """Let all happen that is due."""
+        """Let everything happen that is due."""
 
     def show(self) -> None:
         """Bring out the outputs that have been held back."""
 
     def slot(self, variable: Variable) -> Slot | None:
-        """Where a variable is, unless it is with the component."""
+        """Where the driver keeps a variable, or None if the component keeps it."""
 
     def save(self) -> State:
-        """Its own part of the state."""
+        """The driver's own part of the saved state."""
 
     def restore(self, saved: State) -> None:
-        """Go back to a state, after the component has."""
+        """Go back to a saved state. The component has already done so."""

@@ -15,7 +15,7 @@ from .cosimulation import CoSimulation
 from .seams import Seams
 
 _INSTANT = 4
-"""A jump that is due at once shows only after a step. That is this many times as long as the round-off."""
+"""A jump that is due at once shows only after a step. That step is this many times as long as the round-off."""
 
 
 class Progress:
@@ -32,7 +32,11 @@ class Progress:
 
 
 class EventStepping(CoSimulation):
-    """An event is a jump of an output, unless it is one of the `Seams`, or else the component's `timeOfNextEvent`."""
+    """Ends steps on the component's events, or tells the host of them.
+
+    If the component tells when its outputs next jump, each jump is an event unless `Seams` rules it out. Otherwise the
+    events are the component's `timeOfNextEvent`.
+    """
 
     def __init__(self, component: SlaveComponent, *, uses_events: bool, may_return_early: bool) -> None:
         super().__init__(component)
@@ -48,7 +52,7 @@ class EventStepping(CoSimulation):
         in_event_mode: dict[str, Callable[..., object]] = {
             "enter_event_mode": self.enter_event_mode,
             "new_discrete_states": self.update_discrete_states,
-            "enter_step_mode": self.enter_event_mode,
+            "enter_step_mode": self.enter_event_mode,  # which also has only to show the values after the event
         }
         return {"step_to_event": self.step_to_event, **(in_event_mode if self.uses_events else {})}
 
@@ -80,7 +84,7 @@ class EventStepping(CoSimulation):
 
     @cached_property
     def _read_stepwise(self) -> tuple[Callable[[], list[Any]], Callable[[], list[Any]]]:
-        """For their values, and for whether those that declare it are level now."""
+        """Two readers: for the values of the stepwise outputs, and for whether each Real of them is level now."""
         variables, declared = self.stepwise.values(), self.component.model.variables
         return self._reader(variables), self._reader(
             declared[v.coupling.stepwise] for v in variables if v.type == "Real"
@@ -93,7 +97,7 @@ class EventStepping(CoSimulation):
 
     @cached_property
     def _read_delays(self) -> tuple[Callable[[], list[Any]], Callable[[], list[Any]]]:
-        """For the inputs that may drift, and for how each of them changes."""
+        """Two readers: for the inputs that may drift, and for the `Changes` of each."""
         declared, inputs = self.component.model.variables, [v for v in self.component.variables if v.coupling.changes]
         return self._reader(inputs), self._reader(declared[v.coupling.changes] for v in inputs)
 
@@ -104,7 +108,10 @@ class EventStepping(CoSimulation):
     # Steps and events.
 
     def step_to_event(self, time: float, size: float) -> tuple[bool, bool, float]:
-        """Returns whether the host has to handle an event, whether the step is cut short, and where it has ended."""
+        """Take a step, or the part of it up to an event.
+
+        Returns whether the host has to handle an event, whether the step was cut short, and the time at which it ended.
+        """
         require("a step", self.component.mode)
         progress = self.progress
         progress.before, has_moved = {}, self._note_inputs()
@@ -130,11 +137,12 @@ class EventStepping(CoSimulation):
         return self.uses_events and (is_event or has_arrivals), is_early, self.clock.time
 
     def enter_event_mode(self) -> None:
+        """Stop holding outputs back, so that they show their values after the event."""
         require("an event", self.component.mode)
         self.progress.before = {}
 
     def update_discrete_states(self) -> tuple[bool, bool, float]:
-        """Returns whether outputs have changed, whether the next event's time is known, and that."""
+        """Take in new inputs. Returns whether outputs have changed, whether an event is coming, and its time."""
         self.enter_event_mode()
         self._note_inputs()
         has_changed = self.progress.has_news and self._is_event_driven() and self._take_in()
@@ -142,14 +150,14 @@ class EventStepping(CoSimulation):
         return has_changed, wait < inf, self.clock.time + min(wait, NEVER)
 
     def _note_inputs(self) -> bool:
-        """Returns whether they have changed since they were last seen."""
+        """Look at the inputs, and return whether they have changed since the last look."""
         progress, inputs = self.progress, self._read_inputs()
         has_changed, progress.inputs = inputs != progress.inputs, inputs
         progress.has_news |= has_changed
         return has_changed
 
     def _is_event_driven(self) -> bool:
-        """Whether it takes steps of length 0. Whatever holds entities does, and has a warm-up time."""
+        """Whether the component takes steps of length 0. Any that holds entities does, and its warm-up shows it."""
         component = self.component
         return bool(component.assembly) and (Role.WARM_UP in self.roles or component.slave.sampling_step() == inf)
 
@@ -161,7 +169,7 @@ class EventStepping(CoSimulation):
         return self._read_outputs() != before
 
     def _slack(self, size: float) -> float:
-        """Times that differ by no more than this are one, as the clock will have it in a step of this size."""
+        """By how much two times may differ and still count as equal, in a step of this size."""
         return NEGLIGIBLE * size + ROUND_OFF * abs(self.clock.time)
 
     def _wait(self, slack: float) -> float:

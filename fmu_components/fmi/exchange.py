@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from .driver import Driver
 
 _INSTANT = 4e-12
-"""Times that differ by this share of 1 + the time elapsed are one. OpenModelica brackets an event to within 2e-12."""
+"""Two times are one instant within this share of 1 + the time elapsed. OpenModelica finds an event to within 2e-12."""
 
 _STEEPNESS = 1e6
-"""Of the event indicator. OpenModelica lets one pass 0 by 1e-10 before it takes notice."""
+"""The slope of the event indicator. It is steep because OpenModelica ignores an indicator until it is 1e-10 past 0."""
 
 
 def _as_indicator(overrun: float) -> float:
@@ -44,7 +44,7 @@ class ModelExchange:
         self.host: Host = UsualHost(component, lambda: list(map(self.get, inputs)))
         self.driver: Driver | None = None
         self.has_law, self.no_time = has_law(type(component.slave)), 0.0
-        """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and cannot for 1e60."""
+        """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and fails on 1e60."""
 
     def calls(self) -> dict[str, Callable[..., object]]:
         """The launcher's calls that only this face has. It calls `evaluate` between any change and any question."""
@@ -77,10 +77,12 @@ class ModelExchange:
     # Initialization.
 
     def set_up(self, start_time: float, stop_time: float | None, tolerance: float | None) -> None:
+        """Tell the span of the run."""
         self.component.set_up(start_time, stop_time, tolerance)
         self.time = self.start = start_time
 
     def exit_initialization(self) -> None:
+        """Note the call. The component leaves initialization only at the first event, or when the time moves."""
         require("leaving initialization", RUNNING if self.has_left_initialization else self.component.mode)
         self.has_left_initialization = True
 
@@ -99,7 +101,7 @@ class ModelExchange:
     # Values.
 
     def set_time(self, time: float) -> bool:
-        """Returns whether it has moved."""
+        """Go to a time, which may be an earlier one. Returns whether the time has changed."""
         if not isfinite(time):
             raise InputError(f"time = {time}: use a finite number")
         has_moved, self.time = time != self.time, time
@@ -113,6 +115,7 @@ class ModelExchange:
         return has_moved
 
     def set_all(self, changes: list[tuple[Variable, Value]]) -> None:
+        """Set variables. A host that sets a fixed parameter after initialization is taken to be OpenModelica."""
         for variable, value in changes:
             is_fixed = variable.causality == "parameter" and not variable.tunable
             if is_fixed and self.has_left_initialization and not self.driver:
@@ -123,6 +126,7 @@ class ModelExchange:
                 self.component.set_all([(variable, value)])
 
     def get(self, name: str) -> Any:
+        """Read a variable, from the driver if that keeps it."""
         slot = self._own_slot(self.component.model.variables[name])
         value = getattr(slot.holder, slot.attribute) if slot else self.component.get(name)
         if slot and isinstance(value, float) and not isfinite(value):
@@ -136,6 +140,7 @@ class ModelExchange:
     # The solver's calls.
 
     def evaluate(self, has_inputs: bool) -> None:
+        """Bring the outputs up to date. `has_inputs` tells whether any input has been set for this time."""
         if self.driver and self.component.mode != FAILED:
             elapsed = self.time - self.start if self.time > self.start else 0.0
             try:
@@ -144,7 +149,7 @@ class ModelExchange:
                 self.host.fail(error)
 
     def event_indicator(self) -> float:
-        """An error that has been put off asks for an event too."""
+        """Above 0 once an event is due, or while an error is waiting for an event to be raised in."""
         if self._is_running():
             try:
                 return _as_indicator(self.host.overrun())
@@ -153,14 +158,16 @@ class ModelExchange:
         return 1.0 if self.host.error else -1.0
 
     def completed_integrator_step(self) -> bool:
-        """Whether an event is wanted."""
+        """Note the end of a solver's step. Returns whether the FMU wants an event."""
         return self._is_running() and self.host.complete_step()
 
     def enter_event_mode(self) -> None:
+        """Note the start of an event."""
         if self._is_running():
             self.host.enter_event()
 
     def enter_continuous_time_mode(self) -> None:
+        """Note the end of an event."""
         if self._is_running():
             self.host.leave_event()
 
@@ -168,7 +175,7 @@ class ModelExchange:
         return self.driver is not None and self.component.mode != FAILED and not self.host.error
 
     def new_discrete_states(self) -> tuple[bool, bool, float]:
-        """Handle an event. Returns whether outputs have changed, whether the next one's time is known, and that."""
+        """Handle an event. Returns whether outputs have changed, whether another event is coming, and its time."""
         if not (self.driver or self.host.error):
             self._start()
             self.evaluate(True)
@@ -182,10 +189,12 @@ class ModelExchange:
     # Saved states.
 
     def save(self) -> State:
+        """The state of the component, of this face and of the driver."""
         own = {"time": self.time, "has_left_initialization": self.has_left_initialization}
         return {**self.component.save(), "exchange": own, **(self.driver.save() if self.driver else {})}
 
     def restore(self, saved: State) -> None:
+        """Go back to a saved state, with a new driver of the kind that the state has."""
         self.component.restore(saved)
         own, self.start = saved["exchange"], self.component.clock.start
         self.time, self.has_left_initialization = own["time"], own["has_left_initialization"]

@@ -19,7 +19,7 @@ class Host:
     """Stands between a host's calls and the `Driver`. Times count from the start."""
 
     error: InputError | None = None
-    """One that has been put off until the next event."""
+    """An error that has been put off until the next event."""
 
     def __init__(self, component: SlaveComponent) -> None:
         self.component = component
@@ -47,22 +47,22 @@ class Host:
         """Note that the host has set the time."""
 
     def evaluate(self, time: float, near: float, has_inputs: bool) -> None:
-        """As the driver's. `has_inputs` tells whether any have been set for this time."""
+        """Bring the outputs up to date. `has_inputs` tells whether any input has been set for this time."""
         raise NotImplementedError
 
     def overrun(self) -> float:
-        """The driver's, for the event indicator. Solvers ask for that only along the solution that they accept."""
+        """The driver's `overrun`, for the event indicator. Solvers ask for it only at times that they accept."""
         raise NotImplementedError
 
     def complete_step(self) -> bool:
-        """Whether an event is wanted."""
+        """Note the end of a solver's step. Returns whether the FMU wants an event."""
         return False
 
     def enter_event(self) -> None:
         """Note the start of event mode."""
 
     def handle_event(self) -> float:
-        """As the driver's. Returns the time to announce for the next."""
+        """Let everything happen that is due. Returns the time to announce for the next event."""
         raise NotImplementedError
 
     def leave_event(self) -> None:
@@ -70,7 +70,7 @@ class Host:
 
 
 class UsualHost(Host):
-    """Any but OpenModelica. It suits the orders in which FMPy, PyFMI and OMSimulator make their calls."""
+    """Any host but OpenModelica. It suits the orders in which FMPy, PyFMI and OMSimulator make their calls."""
 
     def __init__(self, component: SlaveComponent, read_inputs: Callable[[], list[Value]]) -> None:
         super().__init__(component)
@@ -82,11 +82,11 @@ class UsualHost(Host):
         """Whether inputs have been set for this time, and whether the outputs were worked out before that."""
         self.may_guess = bool(law) and not any(variable.feedthrough for variable in self.component.variables)
         self.trend: Trend | None = None
-        """OMSimulator reads the outputs for a time before it sets the inputs. This stands in for those until then."""
+        """OMSimulator reads the outputs for a time before it sets the inputs. Until then the trend stands in."""
         self.assumed_at: float | None = None
         """A time that has been confirmed before its inputs came, as it is in OMSimulator's events."""
         self.announced, self.is_waiting = NEVER, False
-        """The time that the host has been given for the next event, and whether it owes us one."""
+        """The time that the host has been given for the next event, and whether we have asked for one."""
         self.before_event: list[Value] = []
         self.closed_at: float | None = None
         """The time of an event that has changed inputs. FMPy goes back to the old ones as it restarts its solver."""
@@ -120,7 +120,7 @@ class UsualHost(Host):
         if self.trend:
             self.trend.note(self.time, self.near)
             is_drift = self.has_inputs and self.time == self.assumed_at and self.trend.has_gone_on()
-            if is_drift:  # a step back drops the old inputs, beside which the new ones would be a jump
+            if is_drift:  # going back an instant drops the old inputs, so that the new ones do not look like a jump
                 self.driver.evaluate(self.time - 2.0 * self.near, self.near)
             if was_early or is_drift:
                 self.driver.evaluate(self.time, self.near)
@@ -132,7 +132,8 @@ class UsualHost(Host):
         return self.driver.overrun
 
     def complete_step(self) -> bool:
-        # OMSimulator sets the inputs only after this. With no states it heeds only the times that events announced.
+        # OMSimulator sets the inputs only after this call. If its system has no states, it ignores the indicator
+        # and stops only at times that an event has announced. So a new, earlier time needs an event to announce it.
         driver = self.driver
         if self.has_inputs:
             self._confirm()
@@ -158,7 +159,10 @@ class UsualHost(Host):
 
 
 class OpenModelica(Host):
-    """The model that `importFMU` writes. It completes a step at every trial, so only the indicator confirms one."""
+    """The model that OpenModelica's `importFMU` writes.
+
+    It reports a completed step at every trial. So a time counts as accepted only when it asks for the event indicator.
+    """
 
     polling: "Polling | None" = None
 
@@ -175,11 +179,15 @@ class OpenModelica(Host):
         return driver
 
     def fail(self, error: InputError) -> None:
-        """It calls a run successful unless that fails in an event."""
+        """Put the error off. OpenModelica reports a run as successful unless the FMU fails in an event."""
         self.error = error
 
     def set_time(self) -> None:
-        """It may read a count before a step and its entities after that. So it gets all outputs in its next round."""
+        """Show the outputs of any new step, all at once.
+
+        OpenModelica sets the time before each round of reading. Within a round it may read a count before the FMU's
+        step and the entities after it, and these would not fit together.
+        """
         self.driver.show()
 
     def evaluate(self, time: float, near: float, has_inputs: bool) -> None:
@@ -192,4 +200,4 @@ class OpenModelica(Host):
 
     def handle_event(self) -> float:
         (self.polling or self.driver).handle_event()
-        return NEVER  # here the indicator is quicker than a time event, and enough
+        return NEVER  # the indicator finds the event too, and costs OpenModelica less than a time event

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
 from pythonfmu import Fmi2Slave
@@ -14,17 +13,11 @@ from ..core.errors import InputError, StepDeclined, explain
 from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
 from ..slave.life_cycle import FAILED
-from ..slave.state import State
 from . import modelica, references
 from .cosimulation import CoSimulation
+from .handles import Handles, state_of
 from .log_filter import LogFilter
-
-_places: dict[tuple[str, int], object] = {}
-_twins: dict[tuple[str, int], dict["Instance", tuple[object, int]]] = {}
-"""For each kind of block and seed, the live instances that have it, each with who it is and its number."""
-_states: dict[int, State] = {}
-"""Hosts get numbers for their saved states, so a stale or made-up handle is an error and not a crash."""
-_handles = count(1, 2)  # odd, so that the launcher can tell them from addresses
+from .neighbours import Place
 
 _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize", "refuse", "set_debug_logging")
 """Calls that leave the component as it was when they fail."""
@@ -32,9 +25,11 @@ _HARMLESS = ("get_values", "get_state", "free_state", "serialize", "deserialize"
 _OF_ONE_FACE = """require_running advance_clock step step_to_event enter_step_mode
     set_time evaluate event_indicator completed_integrator_step
     enter_event_mode new_discrete_states enter_continuous_time_mode"""
+"""The calls that not every face has. They are refused unless the instance's face offers them."""
 
 ShortCut = tuple[str, str, object, object, float, float]
-"""For a variable: its kind and attribute, who has that for reading and for writing or else None, and its bounds."""
+"""How the launcher reaches a variable without a call: its kind, the name of its attribute, the object to read that
+from, the object to write it to, and its bounds. An object is None where the launcher has to make the call."""
 
 
 class Request(NamedTuple):
@@ -48,7 +43,10 @@ class Request(NamedTuple):
 
 
 class Instance:
-    """The launcher reads `calls`, `short_cuts` and `messages`. Its own table, in instance.h, lists the same calls."""
+    """Answers the launcher's calls, by way of the face that the host has asked for.
+
+    The launcher reads `calls`, `short_cuts` and `messages`. Its own table, in instance.h, lists the same calls.
+    """
 
     def __init__(
         self,
@@ -60,12 +58,19 @@ class Instance:
     ) -> None:
         self.name, self.request, self.is_exchange = name, request, request.is_exchange
         self.filter = LogFilter(slave.log_categories, debug=request.debug)
-        self.place = next(place for place in count() if _places.setdefault((name, place), self) is self)
-        self.handles: set[int] = set()
+        self.place = Place(name, is_exchange=request.is_exchange)
+        self.handles = Handles()
         self.serialized = (0, b"")
+        """The handle and the bytes of the state that was serialized last."""
         self.messages: list[LogMsg] = []
         self.new_component = partial(
-            SlaveComponent, slave, values, name=name, resources=resources, place=self.place, messages=self.messages
+            SlaveComponent,
+            slave,
+            values,
+            name=name,
+            resources=resources,
+            place=self.place.number,
+            messages=self.messages,
         )
         try:
             self.reset()
@@ -77,7 +82,7 @@ class Instance:
         """Start over with a new slave, as PythonFMU does."""
         self.component = component = self.new_component()
         if component.assembly:
-            component.assembly.twin_number = self._twin_number
+            component.assembly.twin_number = partial(self.place.twin_number, component.model.name)
         self.face = face = self._new_face()
         self.references = (references.in_fmi3 if self.request.version == 3 else references.in_fmi2)(component.variables)
         last = (each.elements[0] for each in self.references[-2:])
@@ -85,11 +90,10 @@ class Instance:
         """The values of the last variables, which are not the slave's: the carrier, or the time and the indicator."""
         self.has_declined = False
         self.short_cuts: list[list[ShortCut]] | None = None
-        """While the launcher may read and write variables as plain attributes, how, for each value reference."""
+        """The short cuts for each value reference. It is None while the launcher may not use any."""
         kind = "Model Exchange" if self.is_exchange else "Co-Simulation"
-        kind += " without Event Mode" * (
-            self.request.version == 3 and not (self.is_exchange or self.request.uses_events)
-        )
+        if self.request.version == 3 and not (self.is_exchange or self.request.uses_events):
+            kind += " without Event Mode"
         refusal = partial(self.refuse, f"this call is not part of {kind}, which the instance was made for")
         self.calls: dict[str, Callable[..., object]] = {
             "set_debug_logging": self.filter.set,
@@ -115,22 +119,8 @@ class Instance:
             **face.calls(),
         }
 
-    def _twin_number(self, seed: int) -> int:
-        """Instances of one name are repeats of a run, and share a number. OpenModelica gives all the same name."""
-        self._leave_twins()
-        twins = _twins.setdefault((self.component.model.name, seed), {})
-        numbers, who = dict(list(twins.values())), (self.name, self.place * self.is_exchange)
-        number = numbers.get(who, next(number for number in count() if number not in numbers.values()))
-        twins[self] = (who, number)
-        return number
-
-    def _leave_twins(self) -> None:
-        for key, twins in list(_twins.items()):
-            if twins.pop(self, None) and not twins:
-                _twins.pop(key, None)
-
     def _new_face(self) -> Any:
-        """The others are imported here, so that plain co-simulation starts without."""
+        """The other faces are imported only here, so that plain co-simulation starts without them."""
         _, is_exchange, _, uses_events, may_return_early = self.request
         if is_exchange:
             from .exchange import ModelExchange
@@ -173,6 +163,7 @@ class Instance:
         return int(status)
 
     def take_messages(self) -> list[tuple[int, str, str]]:
+        """Hand over the waiting messages that the host wants, each as its status, category and text."""
         messages = [
             (int(message.status), str(message.category), _printable(f"{self.name}: {message.msg}"))
             for message in self.messages
@@ -182,19 +173,19 @@ class Instance:
         return messages
 
     def refuse(self, reason: str, *_: object) -> NoReturn:
+        """Fail a call for this reason, whatever its arguments are."""
         raise InputError(reason)
 
     def free(self) -> None:
-        del _places[self.name, self.place]
-        self._leave_twins()
-        for handle in self.handles:
-            _states.pop(handle, None)
+        """Give up all that the instance holds in the process."""
+        self.place.leave()
+        self.handles.free_all()
         self.calls = {}  # they refer to the instance, which would otherwise wait for the garbage collector
 
     # Values.
 
     def _variables(self, kind: str, numbers: Sequence[int], size: int) -> list[Variable]:
-        """Those with these value references, for which the host has `size` values."""
+        """The variables with these value references. The host has passed `size` values for them."""
         found: list[Variable] = []
         for number in numbers:
             if not 0 <= number < len(self.references) or self.references[number].kind != kind:
@@ -206,6 +197,7 @@ class Instance:
         return found
 
     def set_values(self, kind: str, numbers: Sequence[int], values: Sequence[Value]) -> None:
+        """Check all the values, and then set the variables with these value references."""
         changes = []
         for variable, value in zip(self._variables(kind, numbers, len(values)), values):
             if variable.name not in self.added:
@@ -218,6 +210,7 @@ class Instance:
         self.face.set_all(changes)
 
     def get_values(self, kind: str, numbers: Sequence[int], size: int) -> list[Value]:
+        """The values of the variables with these value references."""
         added, get = self.added, self.face.get
         if self.request.version == 3:
             added = dict(zip(added, self.face.time_and_indicator()))
@@ -226,47 +219,39 @@ class Instance:
     # Saved states.
 
     def get_state(self, reused: int) -> int:
+        """Save the state, and return its handle. It replaces the state `reused`, if that is this instance's."""
         state = self.face.save()
-        if reused in self.handles:
+        if reused in self.handles.given:
             self.free_state(reused)
-        return self._keep(state)
+        return self.handles.keep(state)
 
     def set_state(self, handle: int) -> None:
-        state = _state(handle)
+        """Go back to a saved state."""
+        state = state_of(handle)
         if ("exchange" in state) != self.is_exchange:
             raise InputError("a state cannot pass between Co-Simulation and Model Exchange")
         self.face.restore(state)
         self.has_declined = False
 
     def free_state(self, handle: int) -> None:
-        self.handles.discard(handle)
-        _states.pop(handle, None)
+        """Drop a saved state."""
+        self.handles.free(handle)
         self.serialized = (0, b"")
 
     def serialize(self, handle: int) -> bytes:
+        """A saved state as bytes."""
         from ..slave.state_bytes import to_bytes  # here, since most runs never serialize
 
-        state = _state(handle)
+        state = state_of(handle)
         if self.serialized[0] != handle:  # hosts ask for the size first
             self.serialized = (handle, to_bytes(state, self.component.keeper))
         return self.serialized[1]
 
     def deserialize(self, data: bytes) -> int:
+        """Read a state from its bytes, and return its handle."""
         from ..slave.state_bytes import from_bytes
 
-        return self._keep(from_bytes(data, self.component.keeper))
-
-    def _keep(self, state: State) -> int:
-        handle = next(_handles)
-        _states[handle] = state
-        self.handles.add(handle)
-        return handle
-
-
-def _state(handle: int) -> State:
-    if handle not in _states:
-        raise InputError("this FMU state does not exist, or has been freed")
-    return _states[handle]
+        return self.handles.keep(from_bytes(data, self.component.keeper))
 
 
 def _printable(text: str) -> str:

@@ -11,7 +11,7 @@ _ALL, _EVENTS = "logAll", "logEvents"
 
 
 class LogFilter:
-    """Warnings and errors are no debug messages. They pass unless the host's categories leave them out."""
+    """Lets warnings and errors pass even while debug logging is off, unless the host's categories leave them out."""
 
     def __init__(self, known: Collection[str], *, debug: bool) -> None:
         self.known, self.debug, self.problems = known, debug, True
@@ -19,7 +19,7 @@ class LogFilter:
         """The categories that differ from the rest. Events are sent only where a parameter has asked for them."""
 
     def set(self, on: bool, categories: Sequence[str]) -> None:
-        """As fmi2SetDebugLogging."""
+        """Switch logging on or off for some categories, or for all, as fmi2SetDebugLogging does."""
         for category in categories:
             if category not in self.known:
                 raise unknown("log category", category, self.known)
@@ -31,4 +31,5 @@ class LogFilter:
             self.chosen.update(dict.fromkeys(categories, False))
 
     def passes(self, message: LogMsg) -> bool:
+        """Whether the host should get this message."""
         return bool(self.chosen.get(message.category, self.debug if message.status == Fmi2Status.ok else self.problems))

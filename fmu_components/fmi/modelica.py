@@ -38,7 +38,7 @@ def obstacles(variables: Iterable[Variable]) -> Iterator[str]:
         name = model_name(variable.name)
         if not re.fullmatch(STRUCTURED_NAME, variable.name, re.ASCII):
             yield f"the name {variable.name!r} must be letters, digits and _, with dots or [1] between them"
-        # `nextEventTime` is there for masters that look for it, at the price of the import.
+        # A block's own `nextEventTime` passes: the user has asked for it, though OpenModelica cannot import it.
         elif name in _KEYWORD_SET or (re.fullmatch(_GENERATED, name, re.X) and not _is_event_time(variable)):
             yield f"the name {variable.name!r} is reserved in Modelica. Use another"
         elif taken.setdefault(name, repr(variable.name)) != repr(variable.name):

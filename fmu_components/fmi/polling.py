@@ -6,16 +6,16 @@ from typing import ClassVar
 from .stepped import Stepped
 
 _EVENT = 3
-"""OpenModelica asks for the indicator this often at one time only in an event. Else it does so twice at most."""
+"""This many calls for the indicator at one time reveal an event. Outside events OpenModelica makes two at most."""
 
 _SAME_EVENT = 8
 """A poll comes within this many instants of its cause."""
 
 
 class Polling:
-    """Follows each event of the model with one of the FMU's, an instant later.
+    """Follows each event of the model with an event of the FMU, an instant later. That second event is the poll.
 
-    That poll is an event as well, but it is followed by another only if some FMU has taken a step in it.
+    A poll is an event of the model too, but another poll follows it only if some FMU has taken a step in it.
     """
 
     steps: ClassVar[int] = 0
@@ -29,9 +29,9 @@ class Polling:
         """The time of the event that waits for its poll, and of the one before."""
 
     def overrun(self) -> float:
-        """The driver's, or that of the poll. Call this whenever the indicator is asked for."""
+        """The driver's `overrun`, or the poll's if that is greater. Call this whenever the indicator is asked for."""
         time, near = self.driver.time, self.driver.near
-        if time != self.time:  # with no root finder of its own, a solver's event has its first call just before
+        if time != self.time:  # a solver with no root finder makes an event's first call an instant earlier
             self.time, self.count = time, int(abs(time - self.time) <= near / 2)
         self.count += 1
         is_news = time - self.last_cause > _SAME_EVENT * near or Polling.steps != self.steps_seen
@@ -41,7 +41,7 @@ class Polling:
         return max(self.driver.overrun, time - self.cause - near / 2)
 
     def handle_event(self) -> None:
-        """As the driver's."""
+        """Let the driver handle an event, and note whether that was the poll."""
         self.driver.handle_event()
         Polling.steps += self.driver.has_news
         if self.driver.time > self.cause:

@@ -24,7 +24,7 @@ class Referenced(NamedTuple):
 
 
 def in_fmi2(variables: Sequence[Variable]) -> list[Referenced]:
-    """A slave's variables, and the carrier."""
+    """One reference for each of a slave's variables, and at the end one for OpenModelica's carrier."""
     return [Referenced(v.name, v.type, (v,)) for v in (*variables, *modelica.carrier(variables))]
 
 
@@ -49,7 +49,7 @@ def _scalar(variable: Variable) -> Referenced:
 
 
 def _as_array(name: str, elements: list[Variable]) -> Referenced | None:
-    """None unless the elements are alike, and all there from the index 1 on. They may come in any order."""
+    """The elements as one array, or None if they differ or an index from 1 on is missing. Their order is free."""
     first, by_index = elements[0], {v.name[len(name) :]: v for v in elements}
     indices = [text[1:-1].split(",") for text in by_index]
     if not (name and all(number.isdecimal() for index in indices for number in index)):

@@ -9,8 +9,10 @@ _RESTLESS = 8
 
 
 class Seams:
-    """Jumps can breed. A host that samples a smooth input anew after each early return makes one more jump each time,
-    a delay later. So a run of those is stepped over, as in FMI 2. All attributes are part of a saved state.
+    """Decides which jumps are events. All its attributes are part of a saved state.
+
+    If a host samples a smooth input again after each early return, every such return causes one more jump a delay
+    later, and so the jumps breed. A run of such jumps is therefore stepped over, as in FMI 2.
     """
 
     def __init__(self) -> None:
@@ -36,7 +38,10 @@ class Seams:
         self.delays, self.were_changed = delays, bool(kinds) or (self.were_changed and self.has_landed)
 
     def is_event(self, *, is_jump: bool, is_early: bool, has_moved: bool) -> bool:
-        """Count the step's jump, if it has one, and judge it. `has_moved` tells of inputs set outside Event Mode."""
+        """Count the step's jump, if it has one, and return whether that is an event.
+
+        `has_moved` tells whether inputs have been changed outside Event Mode.
+        """
         self.jumps = self.jumps + 1 if is_jump else self.jumps * self.has_landed
         has_passed, self.has_passed = self.has_passed, is_jump and not is_early
         # The host stops at the step's end anyway. An event there for each seam would keep fmusim from setting inputs.

@@ -38,10 +38,12 @@ class _Outputs:
 
 
 class Stepped:
-    """A `Driver`. Inputs may be trials, so the component gets only those of the instants at which its steps end.
+    """The `Driver` for a component with no law.
 
-    Steps end each `period`. Unless the user has set that, they also end at the component's own events and where an
-    input jumps. With an infinite period there are no others, and a step of length 0 takes new inputs in at once.
+    The solver's inputs may be trials, so the component gets only those of the instants at which its steps end. A step
+    ends after each `period`. Unless the user has set that period, a step also ends at the component's own events and
+    where an input jumps. With an infinite period these are the only steps, and a step of length 0 takes new inputs in
+    at once.
     """
 
     def __init__(self, component: SlaveComponent, *, shows_late: bool) -> None:
@@ -67,7 +69,7 @@ class Stepped:
     def slot(self, variable: Variable) -> Slot | None:
         if variable.causality == "input":
             return Slot(self.offered, variable.name, *bounds(variable))
-        # The space keeps these names apart from the holder's own.
+        # The leading space keeps an output's name apart from the attributes of `_Outputs` itself.
         return None if variable.causality == "parameter" else Slot(self.outputs, f" {variable.name}", 0.0, 0.0)
 
     def evaluate(self, time: float, near: float) -> None:
@@ -88,7 +90,9 @@ class Stepped:
             self.component.set(name, getattr(self.offered, name))
 
     def _watch(self) -> None:
-        # OpenModelica finds an event late. Coming early there, it shows in the result's row for its time.
+        """Work out `overrun`."""
+        # OpenModelica finds an event a little late. So for it the event is raised a little early, and then shows in the
+        # result's row for its time.
         self.overrun = self.time - self.due + (3.0 if self.shows_late and self.due else -1.0) * self.near
 
     def confirm(self) -> None:
@@ -126,7 +130,7 @@ class Stepped:
         )
 
     def _window(self) -> float:
-        """A jump that comes this soon after a sample was meant for it."""
+        """How soon after a sample a jump has to come, to count as coming at the time of that sample."""
         late = _LATENESS * (1 + abs(self.component.clock.start + self.now))
         return max(min(late, self.period / 4), _SPREAD * self.near)
 
@@ -139,11 +143,11 @@ class Stepped:
         self._watch()
 
     def _catch_up(self, time: float, inputs: Inputs) -> None:
-        """Take the steps that end by a time, at which these are the inputs."""
+        """Take all the steps that end by `time`. `inputs` are the inputs at that time."""
         if time - self.now > MAX_SAMPLES * self.period or _SPREAD * self.near > self.period:
             shown = self.component.clock.start + time
             raise InputError(f"communicationStep = {self.period}: too short for time {shown}. Use a longer one")
-        if self.period == inf:  # what is drawn at an event goes by the Reals of that time
+        if self.period == inf:  # an expression that is worked out at an event reads the Real inputs of that time
             self.held = {**inputs, **{name: self.held[name] for name in self.discrete}}
             if 0.0 < self.due < time - _SPREAD * self.near:  # the host has skipped events
                 self._step_to(time)
@@ -183,6 +187,7 @@ class Stepped:
                 getattr(self.outputs, f" {name}")
 
     def _plan(self) -> None:
+        """Work out `due`, the time at which the next step ends."""
         component = self.component
         self.due = min((self.sample + 1) * self.period, NEVER)
         if self.is_flexible and (name := component.model.roles.get(Role.EVENT_TIME)):

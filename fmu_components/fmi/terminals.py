@@ -25,7 +25,10 @@ _FLOWS = {"inflow": "inflow", "outflow": "outflow", "splitOutflow": "outflow"}
 
 
 def terminals_and_icons(references: Iterable[Referenced]) -> Element:
-    """The terminalsAndIcons.xml of an FMU. A terminal needs its first member, and has those that there are."""
+    """The terminalsAndIcons.xml of an FMU.
+
+    The FMU has a terminal if it has the variable for its first member. Other members that it lacks are left out.
+    """
     wires = {
         each.name
         for each in references

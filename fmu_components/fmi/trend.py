@@ -13,7 +13,10 @@ _POINTS = 3
 
 
 class Trend:
-    """Old inputs would do for most outputs, but not for a conveyor's outflow, which goes by the delay's slope."""
+    """Extends the Real inputs from their last accepted values.
+
+    The old values would do for most outputs. But a conveyor's outflow depends on the slope of its delay time.
+    """
 
     def __init__(self, component: SlaveComponent) -> None:
         inputs = [v for v in component.variables if v.causality == "input" and v.type == "Real"]
@@ -21,12 +24,12 @@ class Trend:
         self.points: list[Point] = []
 
     def note(self, time: float, near: float) -> None:
-        """Keep the inputs as they are set, for a time that the solver stands by."""
+        """Keep the inputs as they are set, for a time that the solver has accepted."""
         earlier = [point for point in self.points if point[0] < time - near]
         self.points = [*earlier[-_POINTS:], (time, self._read())]
 
     def has_gone_on(self) -> bool:
-        """Whether the inputs that were noted last are off their trend by no more than that has moved."""
+        """Whether the newest inputs follow the trend: each is off it by no more than the trend has moved."""
         *earlier, (time, values) = self.points
         if len(earlier) < _POINTS:
             return False

@@ -17,7 +17,7 @@ MAX_ENTRIES = 200_000
 
 @contextmanager
 def writing(name: object) -> Iterator[None]:
-    """Name the file in any OSError. That of a full disk does not, and another may name a temporary one."""
+    """Put the file's name into any OSError. A full disk's error has no name, and others may name a temporary file."""
     try:
         yield
     except OSError as error:
@@ -38,6 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_file(path: Path, data: bytes) -> None:
+    """Write a file whole or not at all."""
     with replacing(path) as temporary:
         temporary.write_bytes(data)
 
@@ -54,6 +55,7 @@ def zipped(files: Mapping[str, bytes], *, compress: bool = True) -> bytes:
 
 
 def unpack(path: Path, folder: Path) -> None:
+    """Unpack an archive, unless it is too large or would write outside the folder."""
     try:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()

@@ -18,8 +18,9 @@ from ..slave.component import SlaveComponent
 from . import documentation, locate, runtime
 from .archives import write_file
 from .bundle import Bundle, bundle_for, digest
+from .icon import icon
 from .launchers import launcher_files, this_platform
-from .own_code import Files, own_bytecode, own_sources
+from .own_code import OWN_PACKAGES, Files, own_bytecode, own_sources
 from .plugin_files import import_file
 from .registry import make_component
 
@@ -28,7 +29,7 @@ _PRINTABLE = b"\t\n\r" + bytes(range(32, 256))
 
 
 def as_identifier(text: str) -> str:
-    """A name that an FMU may have."""
+    """A text made into a name that an FMU may have."""
     return re.sub(r"\W|^(?=\d)", "_", text, flags=re.ASCII)
 
 
@@ -93,10 +94,11 @@ def _contents(component: SlaveComponent, bundle: Bundle, name: str, fmi: int, st
     files.update({f"documentation/licenses/{path}": data for path, data in licences.items()})
     files["documentation/index.html"] = documentation.as_html(component, name).encode()
     files["documentation/externalDependencies.txt"] = _dependencies(bundle, standalone).encode()
-    files["model.png" if fmi == 2 else "terminalsAndIcons/icon.png"] = documentation.icon()
+    files["model.png" if fmi == 2 else "terminalsAndIcons/icon.png"] = icon()
 
     baked = dict(sorted(component.values.items()))
-    guid = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii((prefix := digest(code), component.model.name, name, baked, fmi))))
+    prefix = digest(code)
+    guid = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii((prefix, component.model.name, name, baked, fmi))))
     files["resources/loader.py"] = _loader(
         component, bundle, baked, guid=guid, prefix=BUNDLE_PREFIX + prefix, version=str(fmi)
     )
@@ -125,7 +127,7 @@ def _as_xml(root: ElementTree.Element) -> bytes:
 
 
 def _check_for_modelica(component: SlaveComponent) -> None:
-    """A block has to import. Any other slave is taken as it is."""
+    """Refuse a block that OpenModelica could not import. Any other slave is built as it is, with a warning."""
     for obstacle in modelica.obstacles(component.variables):
         if component.model.is_block:
             raise InputError(obstacle)
@@ -142,6 +144,7 @@ def _can_save(component: SlaveComponent) -> bool:
 
 
 def _loader(component: SlaveComponent, bundle: Bundle, values: Mapping[str, Any], **facts: str) -> bytes:
+    """The FMU's loader.py: ours, with the facts of this FMU added at its end."""
     facts = {
         **facts,
         "module": bundle.module,
@@ -149,7 +152,7 @@ def _loader(component: SlaveComponent, bundle: Bundle, values: Mapping[str, Any]
         "needs": " ".join(sorted(bundle.needs | bundle.missing)),
         "standard": runtime.USED_BY_BLOCKS,
     }
-    packages = sorted({"fmu_components", "pythonfmu", *bundle.packages})
+    packages = sorted({*OWN_PACKAGES, *bundle.packages})
     ending = f"\nFMU = {facts!a}\nPACKAGES = {packages!a}\nVALUES = {values!a}\n"
     return (_HERE / "loader.py").read_bytes() + ending.encode()
 

@@ -1,9 +1,7 @@
-"""A block's documentation, from its docstring and declarations: as text, Markdown, a web page and an icon."""
+"""A block's documentation, from its docstring and declarations: as text, as Markdown and as a web page."""
 
 import inspect
-import struct
 import textwrap
-import zlib
 from html import escape
 from math import isfinite
 
@@ -15,7 +13,7 @@ _KINDS = {"input": "input", "output": "output", "parameter": "parameter", "setti
 
 
 def paragraphs(block: SlaveComponent) -> list[str]:
-    """Those of its docstring."""
+    """The paragraphs of a block's docstring."""
     return [
         " ".join(part.split())
         for part in inspect.cleandoc(vars(type(block.slave)).get("__doc__") or "").split("\n\n")
@@ -24,7 +22,7 @@ def paragraphs(block: SlaveComponent) -> list[str]:
 
 
 def rows(block: SlaveComponent) -> list[tuple[str, ...]]:
-    """One for each variable, apart from those that only masters use."""
+    """A row of `COLUMNS` for each variable, apart from those that only masters use."""
     shown = [v for v in block.documented() if not (block.model.is_block and v.name.startswith(FOR_MASTERS))]
     return [_row(v) for v in sorted(shown, key=lambda v: list(_KINDS).index(v.causality))]
 
@@ -45,6 +43,7 @@ def _row(variable: Variable) -> tuple[str, ...]:
 
 
 def as_text(block: SlaveComponent) -> str:
+    """The documentation for a terminal."""
     parts = [block.model.name, *(textwrap.fill(paragraph, 100) for paragraph in paragraphs(block))]
     lines = []
     for name, kind, fmi_type, default, unit, allowed, description in rows(block):
@@ -54,12 +53,14 @@ def as_text(block: SlaveComponent) -> str:
 
 
 def as_markdown(block: SlaveComponent) -> str:
+    """The documentation as a section of the manual."""
     table = [COLUMNS, ("---",) * len(COLUMNS), *((f"`{name}`", *rest) for name, *rest in rows(block))]
     lines = "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in table)
     return "\n\n".join([f"## {block.model.name}", *paragraphs(block), lines])
 
 
 def as_html(block: SlaveComponent, title: str) -> str:
+    """The documentation as the web page inside an FMU."""
     table = ["".join(f"<th>{name}</th>" for name in COLUMNS)]
     table += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows(block)]
     return "\n".join(
@@ -74,22 +75,3 @@ def as_html(block: SlaveComponent, title: str) -> str:
             "</table></html>",
         ]
     )
-
-
-def icon() -> bytes:
-    """A PNG of a step and its delayed copy. An imaging library would take longer to import than a build takes."""
-
-    def shade(x: int, y: int) -> int:
-        for colour, edge, low, high in ((2, 40, 50, 18), (1, 20, 46, 14)):
-            on_riser = abs(x - edge) < 2 and high - 1 <= y <= low + 1
-            if on_riser or (6 <= x < 58 and abs(y - (low if x < edge else high)) < 2):
-                return colour
-        return 0
-
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    pixels = b"".join(bytes([0, *(shade(x, y) for x in range(64))]) for y in range(64))
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 64, 8, 3, 0, 0, 0))
-    palette = chunk(b"PLTE", bytes.fromhex("ffffff a0a8b0 1f6fb2"))
-    return b"\x89PNG\r\n\x1a\n" + header + palette + chunk(b"IDAT", zlib.compress(pixels)) + chunk(b"IEND", b"")

@@ -15,7 +15,7 @@ _TUPLES = ("x86_64-linux", "aarch64-linux", "x86_64-windows", "x86_64-darwin", "
 
 
 def this_platform() -> str:
-    """The standard's name for it, or "" if there is no launcher for it."""
+    """The name that FMI 3 has for this platform, or "" if there is no launcher for it."""
     machine = "x86_64" if sys.platform == "win32" else platform.machine().replace("arm64", "aarch64")
     name = f"{machine}-{sys.platform.replace('win32', 'windows')}"
     return name if name in _TUPLES else ""
@@ -26,7 +26,7 @@ def _folders(version: int) -> dict[str, str]:
     if version == 3:
         return {name: name for name in _TUPLES}
     # FMI 2 means x86 by linux64 and darwin64, but FMPy and others look there on Arm too. A macOS library can serve
-    # both processors. On Linux the one that builds gets the place.
+    # both processors. A Linux library cannot, so linux64 goes to the processor that builds the FMU.
     arm, x86 = "aarch64-linux", "x86_64-linux"
     linux = {"linux64": arm, x86: x86} if this_platform() == arm else {"linux64": x86}
     macos = {"darwin64": "universal-darwin", "aarch64-darwin": "aarch64-darwin"}
@@ -34,7 +34,7 @@ def _folders(version: int) -> dict[str, str]:
 
 
 def launcher_files(name: str, version: int) -> Files:
-    """Those for the FMU of this name, by their paths in it."""
+    """The launchers for the FMU of this name, by their paths in it."""
     files, missing = {}, set()
     for folder, launcher in _folders(version).items():
         suffix = _SUFFIXES[launcher.partition("-")[2]]

@@ -14,9 +14,10 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 FMU: dict[str, str] = {}
 PACKAGES: list[str] = []
 VALUES: dict[str, object] = {}
+"""The builder sets these three again at the end of each FMU's copy of this file."""
 
 
-class Bundle:
+class Importer:
     """Finds the modules of some top-level packages. It stands in `sys.modules` as the package that holds them."""
 
     def __init__(self, prefix: str, packages: list[str]) -> None:
@@ -26,13 +27,14 @@ class Bundle:
         self.packages = packages
         self.lock = RLock()
         self.oldest = self.newest = ""
+        """Two folders that have the code: the first that is still there, and that of the latest instance."""
         self.builtins = {**vars(builtins), "__import__": self.redirect_import}
         self.loader: type[Loader] = Loader
         self.bytecode: dict[str, bytes] = {}
-        """That of our modules which have not been imported yet, if it was made by this version of Python."""
+        """The bytecode of our modules that are still to be imported, if this version of Python made it."""
 
     def use(self, folder: str) -> None:
-        """Hosts delete an FMU's folder after a run, so each instance imports from its own."""
+        """Import from this folder from now on. Hosts delete an FMU's folder after a run, so older ones may be gone."""
         if not self.oldest:
             sys.meta_path.insert(0, self)
             if os.path.isfile(path := os.path.join(folder, f"bytecode.{sys.implementation.cache_tag}")):
@@ -60,6 +62,7 @@ class Bundle:
         return module if fromlist else sys.modules[f"{self.__name__}.{top}"]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Python's import system calls this to find a module. It answers only for names under the prefix."""
         prefix, *parts = name.split(".")
         if prefix != self.__name__:
             return None
@@ -75,7 +78,7 @@ class Bundle:
 
 
 class Loader(SourceFileLoader):
-    """Gives a module its bundle's `import`, and its bytecode."""
+    """Gives a module the `import` of its `Importer`, and its bytecode."""
 
     def get_data(self, path: str) -> bytes:
         prefix, _, module = self.name.partition(".")
@@ -96,13 +99,13 @@ def instantiate(location: bytes, name: str, guid: str, request: tuple[int, ...])
     code = os.path.join(resources, "code")
     if FMU["needs"] and sys.flags.no_site and "site" not in sys.modules:
         __import__("site").main()
-    bundle = sys.modules.setdefault(FMU["prefix"], Bundle(FMU["prefix"], PACKAGES))  # type: ignore[arg-type]
-    with bundle.lock:
-        bundle.use(code)
-        instances = bundle.redirect_import("fmu_components.fmi.instance", fromlist=["Instance"])
+    importer = sys.modules.setdefault(FMU["prefix"], Importer(FMU["prefix"], PACKAGES))  # type: ignore[arg-type]
+    with importer.lock:
+        importer.use(code)
+        instances = importer.redirect_import("fmu_components.fmi.instance", fromlist=["Instance"])
     try:
-        with bundle.lock:
-            slave = getattr(bundle.redirect_import(FMU["module"], fromlist=[FMU["class"]]), FMU["class"])
+        with importer.lock:
+            slave = getattr(importer.redirect_import(FMU["module"], fromlist=[FMU["class"]]), FMU["class"])
         keep_standard_library(resources)
         return instances.Instance(slave, VALUES, name, code, instances.Request(*request))
     except ModuleNotFoundError as error:

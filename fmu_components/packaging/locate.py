@@ -24,6 +24,7 @@ def shared_library() -> str:
 
 
 def description() -> bytes:
+    """The four lines, or nothing if an FMU cannot run on this Python."""
     is_usable = sys.version_info >= (3, 10) and sys.maxsize > 2**32 and shared_library()
     lines = [shared_library(), sys.base_prefix, encodings.__file__, sys.executable] if is_usable else []
     return b"\n".join(map(os.fsencode, lines))

@@ -9,19 +9,18 @@ from types import CodeType, ModuleType
 
 from ..core.errors import InputError, explain
 from ..core.stateful import BUNDLE_PREFIX
-from .loader import Bundle, Loader
-
-_INSTALLED = ("fmu_components", "pythonfmu")
+from .loader import Importer, Loader
+from .own_code import OWN_PACKAGES
 
 
 class _SourceLoader(Loader):
     def get_code(self, fullname: str) -> CodeType:
-        """Cached bytecode can miss a quick edit."""
+        """Always compile the source, because cached bytecode can miss a quick edit."""
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 
 def module_name(file: Path) -> str:
-    """The name that a slave's file is imported under. Its own may be that of any other module."""
+    """The name that a slave's file is imported under. The file's own name could clash with another module's."""
     return f"block_{''.join(c if c.isalnum() else '_' for c in file.stem)}"
 
 
@@ -30,11 +29,11 @@ def import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     prefix = BUNDLE_PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:32]
-    bundle: Bundle = sys.modules.setdefault(prefix, Bundle(prefix, []))  # type: ignore[assignment, arg-type]
-    with bundle.lock:
-        bundle.loader, bundle.packages = _SourceLoader, _Beside(path.parent)  # type: ignore[assignment]
-        bundle.use(str(path.parent))
-        bundle.forget_plugins()
+    importer: Importer = sys.modules.setdefault(prefix, Importer(prefix, []))  # type: ignore[assignment, arg-type]
+    with importer.lock:
+        importer.loader, importer.packages = _SourceLoader, _Beside(path.parent)  # type: ignore[assignment]
+        importer.use(str(path.parent))
+        importer.forget_plugins()
         name = f"{prefix}.{module_name(path)}"
         spec = ModuleSpec(name, _SourceLoader(name, str(path)), origin=str(path))
         spec.has_location = True
@@ -53,6 +52,6 @@ class _Beside:
         self.folder = folder
 
     def __contains__(self, name: str) -> bool:
-        if name in sys.stdlib_module_names or name in _INSTALLED:
+        if name in sys.stdlib_module_names or name in OWN_PACKAGES:
             return False
         return (self.folder / f"{name}.py").is_file() or any((self.folder / name).glob("*.py"))

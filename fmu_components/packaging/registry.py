@@ -94,7 +94,7 @@ def _is_slave(value: object) -> bool:
 
 
 def resources_of(slave: type[Fmi2Slave]) -> str:
-    """The folder with the slave's file, or with its package, which is what its `resources` names outside an FMU."""
+    """The folder that holds the slave's file or package. Outside an FMU, the slave's `resources` is this folder."""
     module = inspect.getmodule(slave)
     if not (module and getattr(module, "__file__", None)):
         return ""

@@ -62,6 +62,7 @@ def standalone_runtime(bundle: Bundle) -> Files:
 
 
 def python_licences() -> Files:
+    """The licence files of the running Python."""
     standard = Path(sysconfig.get_path("stdlib"))
     found = [*standard.glob("LICENSE*.txt"), *standard.parent.glob("LICENSE*.txt")]
     if not found:

@@ -1,4 +1,4 @@
-"""Blocks that are built on demand, to go into an SSP or to another machine."""
+"""Blocks that are built on demand, to go into an SSP."""
 
 import os
 from collections.abc import Mapping
@@ -25,7 +25,10 @@ class BlockBuilder:
         self.built: dict[object, Path] = {}
 
     def as_fmu(self, spec: Mapping[str, Any]) -> dict[str, Any]:
-        """A component as an FMU and the parameters that are still to be set. Numbers are, so one build serves all."""
+        """A component as an FMU, with the parameters that are still to be set.
+
+        Numbers are not built in, so that components which differ only in them share one FMU.
+        """
         parameters = spec["parameters"]
         if "fmu" in spec:
             return dict(spec)
@@ -49,7 +52,7 @@ class BlockBuilder:
 
 
 def cached(name: str, files: Files) -> Path:
-    """An FMU with these contents."""
+    """The path of an FMU with these contents, which is written unless the cache has it."""
     folder = Path(os.environ.get("FMU_COMPONENTS_CACHE") or user_cache_path("fmu-components"))
     path = folder.resolve() / f"{name}-{digest(files)}.fmu"
     if not _holds(path, files):

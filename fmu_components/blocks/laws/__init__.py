@@ -1,1 +1,1 @@
-"""The blocks in continuous time. A block imports its law when asked for it, so that co-simulation starts without."""
+"""The blocks in continuous time. A block imports its law only when asked, so co-simulation starts without it."""

@@ -6,7 +6,7 @@ from .delayed import DelayedLaw
 
 
 class DeadTimeLaw(DelayedLaw):
-    """Shows what `RecordedSignal` does."""
+    """The law of the blocks that are made from a `RecordedSignal`."""
 
     kernel: DeadTime
 

@@ -9,7 +9,7 @@ from ...slave.law import Law
 
 
 class StockLaw(Law):
-    """Shows what `Stock` does."""
+    """The law of `Stock`."""
 
     kernel: Integrator
 
@@ -32,7 +32,7 @@ class _Thresholds(Kernel, tag="thresholds", fields="passed"):
 
 
 class FormulaLaw(Law):
-    """Works the formula out at any time. A comparison with time turns in an event."""
+    """The law of `Formula`. It has a value at any time, but a comparison with `time` changes only in an event."""
 
     kernel: _Thresholds
 

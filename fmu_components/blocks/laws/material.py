@@ -9,7 +9,7 @@ _STOCK_INFO = [f"y_stockInfo.info{name}" for name in ("Level", "Inflow", "Outflo
 
 
 class MaterialLaw(DelayedLaw):
-    """Shows what `MaterialFlow` does. With no steps, `meanOutflow` is the outflow."""
+    """The law of the blocks that are made from a `MaterialFlow`. With no steps, `meanOutflow` is the outflow."""
 
     kernel: Store
 
@@ -23,7 +23,8 @@ class MaterialLaw(DelayedLaw):
         store, inflow, delay = self.kernel, self.flow.inflow, self.delay.current()
         store.evaluate(time, near, inflow, delay)
         outflow, load = store.outflow, store.initial + store.entered - store.released
-        if (outflow < 0.0 or load < 0.0) and not (store.has_negative or self._is_negative()):  # the curves' errors
+        # Unless something negative has entered, a value below 0 is only an error of the interpolation.
+        if (outflow < 0.0 or load < 0.0) and not (store.has_negative or self._is_negative()):
             outflow, load = max(outflow, 0.0), max(load, 0.0)
         self.outflow = self.meanOutflow = outflow
         self.load, self.cumulativeInflow, self.cumulativeOutflow = load, store.entered, store.released
@@ -38,7 +39,7 @@ class MaterialLaw(DelayedLaw):
         return self._is_negative() or super().has_odd_inputs() or bool(has_no_outlet)
 
     def _is_negative(self) -> bool:
-        """A ramp down to 0 goes a little beyond that before its event."""
+        """Whether the inflow is clearly below 0. A ramp down to 0 overshoots a little before its event."""
         return self.flow.inflow < -NOISE * self.kernel.highest
 
     def warn(self) -> None:

@@ -8,7 +8,7 @@ from ..parts.common import Init
 
 
 class PipeLaw(Law):
-    """Shows what `PlugFlow` does."""
+    """The law of `PlugFlow`."""
 
     kernel: Pipe
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ...kernels.continuous.stages import Chain
+from ...kernels.continuous.chain import Chain
 from .delayed import DelayedLaw
 
 
 class SmoothLaw(DelayedLaw):
-    """Shows what `SmoothN` does."""
+    """The law of `SmoothN`."""
 
     kernel: Chain
 

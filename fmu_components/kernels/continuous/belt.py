@@ -11,7 +11,7 @@ from .tally import Tally, integral_within, with_integrals
 
 
 class Belt(Store, tag="continuous belt", fields="gate tally lanes=tracks bursts"):
-    """What entered when the gate's position was the time is leaving, at its rate × the gate's speed.
+    """The material that entered at the gate's position is leaving now, at its rate of entry × the gate's speed.
 
     An initial load with a profile has a track of its own, since it may last longer than the delay.
     """
@@ -21,7 +21,7 @@ class Belt(Store, tag="continuous belt", fields="gate tally lanes=tracks bursts"
         self.gate = Gate(delay, waits=True)
         self.tally = Tally(with_integrals(as_past(0.0 if profile else load, [], delay)[0]))
         self.tracks = [(Replay(self.tally, -delay), 0.0)]
-        """Each with how far it is read behind the gate."""
+        """The records of inflow, each with how far behind the gate it is read."""
         if load and profile:
             past, end = as_past(load, profile, delay)
             self.tracks.append((Replay(Tally(with_integrals([*past, (0.0, 0.0)])), -end), end - delay))
@@ -53,7 +53,7 @@ class Belt(Store, tag="continuous belt", fields="gate tally lanes=tracks bursts"
 
     def _entered_by(self, position: float) -> float:
         pieces = [(track.trace.pieces[track.trace.piece_at(position - lag)], lag) for track, lag in self.tracks]
-        copies = [(Piece(piece.rows), lag) for piece, lag in pieces]  # which leave the tracks' own places alone
+        copies = [(Piece(piece.rows), lag) for piece, lag in pieces]  # so that the tracks keep their intervals
         return sum(integral_within(piece, piece.seek(position - lag)) for piece, lag in copies)
 
     def confirm(self) -> None:

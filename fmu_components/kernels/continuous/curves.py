@@ -29,10 +29,10 @@ _NO_TERMS = [(0.0, 0.0)] * (DEGREE - 1)
 
 
 def fitted(rows: list[Row], index: int, channel: int, axis: int = 0, usable: int | None = None) -> Curve:
-    """A channel from row `index` to the next, along a rising axis, from the first `usable` rows.
+    """The curve of a channel from row `index` to the next, along a rising axis. It uses the first `usable` rows.
 
     Each further point comes from the side on which the curve bends less, so that it does not ring beside a kink. That
-    is the ENO scheme of Harten, Engquist, Osher and Chakravarthy. What was given for the times before 0 is linear.
+    is the ENO scheme of Harten, Engquist, Osher and Chakravarthy. Rows from before time 0 are joined by straight lines.
     """
     before, after = rows[index], rows[index + 1]
     origin, first = before[axis], before[channel]

@@ -1,17 +1,19 @@
-"""The time up to which all that entered has come of age."""
+"""How far a delay that never goes back has got in its past input."""
 
 from .curves import fitted, slope_at
 from .kernel import Kernel
 from .piece import TIME
 from .trace import Trace
 
-DELAY, POSITION, SPEED, IS_HALTED = range(1, 5)
+DELAY, POSITION = 1, 2
+"""A row has the time, the delay, the position, the speed, and whether the gate is halted."""
 
 
 class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed leapt_from"):
-    """Its position is the highest that t − D has been, so it halts while D grows faster than time.
+    """Its position is the latest time of entry that is old enough to leave.
 
-    It sets off again at full speed. If it `waits`, that is a jump.
+    That is the highest that t − D has been, so the gate halts while D grows faster than time. After a halt it sets off
+    at full speed. If it `waits`, it does so only in an event, because the outflow then jumps.
     """
 
     def __init__(self, delay: float, *, waits: bool) -> None:
@@ -22,7 +24,7 @@ class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed
         self.resumed = -1.0
         """When a halt last ended."""
         self.leapt_from: tuple[float, float, float] | None = None
-        """The time, the delay and the position before a jump in the delay, at the instant of that."""
+        """At the instant of a jump down in the delay: the time, the delay and the position just before it."""
 
     def move(self, time: float, near: float, delay: float) -> None:
         """Go to a time, with the delay then."""
@@ -44,7 +46,7 @@ class Gate(Kernel, tag="gate", fields="trace waits position speed wanted resumed
         trace.amend((time, delay, self.position, speed, is_halted))
 
     def position_at(self, time: float) -> float:
-        """A position that it had reached by an earlier time."""
+        """A position that the gate had already reached at this earlier time."""
         return float(self.trace.row_at(time)[POSITION])
 
     def confirm(self) -> None:

@@ -5,9 +5,10 @@ from ...core.stateful import Stateful
 
 
 class Kernel(Stateful, tag="continuous kernel", fields="overrun due"):
-    """Shows the values from before a jump until `settle` lets it pass, so that a solver meets none within a step.
+    """Shows the values from before a jump until `settle` lets it pass, so that a solver meets no jump within a step.
 
-    Each has its own `evaluate`, which takes a time, how near to it another time is the same instant, and the inputs.
+    Each kernel has its own `evaluate`, which takes a time, `near` and the inputs. Two times that differ by no more than
+    `near` are the same instant.
     """
 
     def __init__(self) -> None:
@@ -23,4 +24,4 @@ class Kernel(Stateful, tag="continuous kernel", fields="overrun due"):
         """Let all jumps pass that are due at the time that was evaluated last."""
 
     def forget(self, time: float) -> None:
-        """Drop what no time from this one on needs."""
+        """Drop the past that is no longer needed, given that the solver will not go back before this time."""

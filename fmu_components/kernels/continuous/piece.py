@@ -25,14 +25,15 @@ class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse
     def __init__(self, rows: list[Row], direction: float = 1.0) -> None:
         self.rows = rows
         self.first = self.before = self.after = rows[0]
-        """The first row outlasts `forget`. The other two are the ends of the interval."""
+        """`first` is kept even after `forget`. `before` and `after` are the rows at the ends of the interval."""
         self.direction = direction
         """Whether the axis along which it is read rises (1), falls (−1) or stands still (0)."""
         self.index = self.known = 0
         """The interval's first row, and how many rows its curves rest on."""
         self.seen = self.pulse = 0
-        """The interval that the solver has confirmed last, and the row at which a pulse starts that it has leapt."""
+        """The interval that the solver confirmed last, and the first row of a pulse that it has stepped over, or 0."""
         self.low, self.high = inf, -inf
+        """The ends of the interval along the axis. Setting `low` to infinity makes `seek` find it afresh."""
         self.curves: dict[int, Curve] = {}
 
     def seek(self, position: float, axis: int = TIME) -> float:
@@ -56,7 +57,7 @@ class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse
         return bisect_right(self.rows, sign * position, key=lambda row: sign * row[axis])
 
     def _look_for_pulse(self) -> None:
-        """A solver that has had a level output for long takes steps in which a whole pulse can come and go."""
+        """Set `pulse` if the solver has stepped over one. After a long level output, its steps are long enough to."""
         way = range(self.seen, self.index + 2) if self.seen < self.index else range(self.seen + 1, self.index - 1, -1)
         level = self.rows[way[0]][VALUE]
         departures = [abs(self.rows[index][VALUE] - level) for index in way]
@@ -65,7 +66,7 @@ class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse
             self.pulse = next(index for index, departure in zip(way, departures) if departure >= least) - way.step
 
     def curve(self, channel: int) -> Curve:
-        """A channel over the interval, as time goes by."""
+        """The curve of a channel over the interval, as a function of time."""
         if channel not in self.curves:
             is_single = self.before is self.after
             level = (self.before[channel], 0.0, 0.0, 0.0, 0.0)
@@ -74,7 +75,7 @@ class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse
 
     def value(self, share: float) -> float:
         """The value at a share of the interval."""
-        a, b, c, d, e = self.curves.get(VALUE) or self.curve(VALUE)
+        a, b, c, d, e = self.curves.get(VALUE) or self.curve(VALUE)  # `value_at`, written out to save a call
         return a + share * (b + share * (c + share * (d + share * e)))
 
     def forget(self, position: float, axis: int = TIME) -> None:

@@ -11,16 +11,18 @@ from .tally import Tally
 from .trace import Trace
 
 DIRECTION, DISPLACEMENT = 2, 3
+"""The channels of a row after its time and the entering value."""
 
 _FIELDS = """length tally trace direction heading velocity displacement passed planned piece barrier
     downstream upstream"""
 
 
 class Pipe(Kernel, tag="continuous pipe", fields=_FIELDS):
-    """Records what enters, in pieces that each have one direction, and finds the fluid at the ends in them.
+    """Records what enters, in pieces that each have one direction, and looks up the fluid at the ends in them.
 
-    A point of the fluid is marked with the displacement at which it is at the near end. So the pipe holds the marks
-    from `displacement − length` to `displacement`, and the newest piece that brought a mark in says what is there.
+    The displacement is how far the fluid has moved since the start. Each point of the fluid has a mark: the
+    displacement at which that point is at the near end. So the pipe holds the marks from `displacement − length` to
+    `displacement`. The value at a mark comes from the newest piece that brought that mark in.
     """
 
     def __init__(self, length: float, value: float, velocity: float, *, steady: bool) -> None:

@@ -13,7 +13,7 @@ class Replay(Kernel, tag="replay", fields="trace position passed planned piece l
         super().__init__()
         self.trace = trace
         self.position = self.passed = position
-        """The times that were read last, and at the last event."""
+        """The position that was read last, and the position at the last event."""
         self._plan()
 
     def seek(self, position: float, near: float) -> float:

@@ -8,6 +8,7 @@ from .store import Store, as_past
 from .tally import INTEGRAL, Tally, integral_within, with_integrals
 
 DELAY, EXIT, LANDINGS = 3, 4, 5
+"""The channels of a row after its time, rate and integral. `EXIT` is the time at which that material leaves."""
 
 _THINNEST = 1e-3
 """Material leaves in no less than this share of the time that it took to enter, which keeps its rate finite."""
@@ -31,7 +32,10 @@ class Shipments(
         self.passed = self.forgotten = 0.0
         """The time of the last event, and the amount in the pieces that have been dropped."""
         self.is_diving, self.landings = False, 0
-        """Whether the delay falls as fast as time goes by, and how often it has so reached 0, which ends a piece."""
+        """Whether the delay falls at least as fast as time passes, and how often such a dive has reached 0.
+
+        A change of that count ends a piece.
+        """
         self._plan()
 
     def evaluate(self, time: float, near: float, rate: float, delay: float) -> None:
@@ -119,7 +123,7 @@ def _amount(piece: Piece) -> float:
 
 
 def _leaving(piece: Piece, time: float) -> tuple[float, float]:
-    """The rate at which a piece leaves, and how much of it has."""
+    """The rate at which a piece is leaving, and how much of it has left."""
     share, stretch = piece.seek(time, EXIT), 1.0
     before, after = piece.before, piece.after
     if before[DELAY] != after[DELAY] and (width := after[TIME] - before[TIME]):
@@ -132,6 +136,7 @@ def _leaving(piece: Piece, time: float) -> tuple[float, float]:
 
 
 def _squeezed(piece: Piece) -> tuple[float, float]:
+    """From when to when a piece leaves whose material is all due at the same time."""
     last = piece.rows[-1]
     return last[EXIT], last[EXIT] + _THINNEST * (last[TIME] - piece.first[TIME])
 

@@ -9,7 +9,11 @@ from .trace import Trace
 
 
 class DeadTime(Kernel, tag="continuous dead time", fields="replay gate longest"):
-    """A signal as it was a delay ago. It keeps the `longest` delay's worth, or, with None, never goes back."""
+    """A signal as it was one delay ago.
+
+    It keeps as much of the past as the `longest` delay needs. If that is None, it never goes back in the signal: while
+    the delay grows faster than time, it holds its value.
+    """
 
     def __init__(self, past: list[Point], delay: float, longest: float | None) -> None:
         super().__init__()

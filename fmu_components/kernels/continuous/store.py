@@ -24,7 +24,7 @@ class Store(
         raise NotImplementedError
 
     def divide(self, time: float, near: float, shares: list[float]) -> list[float]:
-        """After `evaluate`, what has left through each outlet, if these are their shares now."""
+        """The total that has left through each outlet, given their present shares. Call this after `evaluate`."""
         _, released, old_shares, totals = self.outlets.rewind(time, near)
         parts = zip(totals or [0.0] * len(shares), old_shares or shares, shares)
         totals = [total + (old + new) / 2 * (self.released - released) for total, old, new in parts]
@@ -41,7 +41,7 @@ class Store(
 
 
 def as_past(load: float, profile: list[Point], delay: float) -> tuple[list[Point], float]:
-    """An initial load as an inflow that ended at time 0, and the delay with which that leaves as the profile says."""
+    """An initial load as an inflow that ended at time 0, and the delay that lets it out as the profile says."""
     if not (load and (profile or delay)):
         return [(-delay, 0.0)], delay
     if not profile:

@@ -14,7 +14,7 @@ INTEGRAL = 2
 
 
 class Tally(Trace, tag="tally", fields=""):
-    """A trace that adds up its value. The last interval has points on one side only, so it is done again later."""
+    """A trace that also keeps the integral of its value."""
 
     def put(self, time: float, near: float, value: float, *others: float) -> float:
         """Note the value at a time, and any further channels. Returns the integral up to then."""
@@ -28,6 +28,7 @@ class Tally(Trace, tag="tally", fields=""):
         return integral
 
     def confirm(self) -> None:
+        """Keep the last row, and integrate the interval before it again, which now has points on both sides."""
         rows = self.last.rows
         if self.is_trial and len(rows) > 2 and rows[-3][VALUE] != rows[-2][VALUE]:
             gain = rows[-3][INTEGRAL] + _area(rows, len(rows) - 3) - rows[-2][INTEGRAL]

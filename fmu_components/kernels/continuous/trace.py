@@ -17,9 +17,9 @@ def is_jump(before: float, after: float, size: float, gap: float = 0.0) -> bool:
 
 
 class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial replaced version"):
-    """A row for each time that the solver has stood by, and one more for its present trial.
+    """A row for each time that the solver has accepted, and one more for its present trial.
 
-    A jump shows as two values at one instant. `near` is always how close two times have to be for that.
+    A jump shows as two values at one instant. Two times are one instant if they differ by no more than `near`.
     """
 
     def __init__(self, rows: list[Row], watched: tuple[int, ...] = (VALUE,)) -> None:
@@ -50,7 +50,7 @@ class Trace(Stateful, tag="trace", fields="pieces last watched sizes is_trial re
         while rows[-1][TIME] >= time - near:
             if len(rows) > 1 and rows[-1][TIME] > time + near:
                 rows.pop()
-            # A jump is at the time of the row before it. The one after it may be nearer, yet at another instant.
+            # A jump's time is that of the row before it. The row after it can be near `time` when the jump is not.
             elif len(rows) == 1 and len(self.pieces) > 1 and self.pieces[-2].rows[-1][TIME] >= time - near:
                 self.pieces.pop()
                 self.last = piece = self.pieces[-1]

@@ -94,7 +94,7 @@ Status set_time(Instance *c, double time) {
     return status_of(c, has_moved);
 }
 
-/* A call that goes by the outputs for the present time and inputs. */
+/* Makes a call that needs the outputs to be up to date for the present time and inputs. */
 static PyObject *call_evaluated(Instance *c, Call which) { return evaluate(c) ? call_often(c, which, NULL) : NULL; }
 
 Status get_event_indicator(Instance *c, double *indicator) {

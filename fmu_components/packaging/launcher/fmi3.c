@@ -167,7 +167,7 @@ fmi3Status fmi3DoStep(fmi3Instance c, fmi3Float64 time, fmi3Float64 step, fmi3Bo
     int has_event = 0, is_early = 0;
     double reached = time + step;
     Status status = ENTERED(step_to_event(c, time, step, &has_event, &is_early, &reached));
-    int is_declined = status == STATUS_DISCARD; /* which ends the run, and in this version is told so */
+    int is_declined = status == STATUS_DISCARD; /* FMI 3 reports this as a request to end the run */
     ANSWER(needs_event, has_event);
     ANSWER(terminates, is_declined);
     ANSWER(returns_early, is_declined ? ((Instance *)c)->host.may_return_early : is_early);

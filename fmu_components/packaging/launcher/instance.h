@@ -47,7 +47,8 @@ typedef enum { CALLS(ENUMERATE) CALL_COUNT } Call;
 typedef int Status;
 enum { STATUS_OK, STATUS_WARNING, STATUS_DISCARD, STATUS_ERROR };
 
-/* The values as a host holds them: double, int32_t, int64_t, int, bool and text. The capital is Python's kind. */
+/* The types in which a host holds values: double, int32_t, int64_t, FMI 2's int, FMI 3's bool, and text.
+   Each letter, as a capital, is the first of the kind's name in Python. */
 typedef enum { REAL = 'R', INTEGER = 'I', ENUMERATION = 'E', BOOLEAN = 'B', BOOL = 'b', STRING = 'S' } Type;
 
 /* A `ShortCut`, to a scalar or to one element of an array. A holder is NULL where Python has to be asked. */
@@ -73,7 +74,7 @@ struct Instance {
     char *name;
     PyObject *self, *messages;
     PyObject *call_table, *calls[CALL_COUNT]; /* the table keeps the calls alive */
-    PyObject *short_cut_list;                 /* and this the objects of the short cuts */
+    PyObject *short_cut_list;                 /* keeps the objects of the short cuts alive */
     ShortCut *short_cuts;
     size_t *first_cuts; /* for each value reference the index of its first short cut, and then their number */
     size_t reference_count; /* of those that have short cuts */
@@ -93,7 +94,7 @@ void free_instance(Instance *);
 int enter(Instance *);
 Status leave(Instance *, Status);
 
-/* For the faces, whose instance is `c`. The first evaluates a status with the interpreter entered. */
+/* For fmi2.c, fmi3.c and calls.c, where the instance is `c`. ENTERED runs an expression between `enter` and `leave`. */
 #define ENTERED(status) (enter(c) ? leave(c, status) : STATUS_ERROR)
 #define FORWARD(...) ENTERED(status_of(c, call(c, __VA_ARGS__)))
 #define NULL_POINTER refuse(c, "an argument is a null pointer")

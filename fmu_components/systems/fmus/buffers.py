@@ -45,7 +45,10 @@ class Buffer:
 
 
 class Traffic:
-    """All that goes one way with each step: a buffer for each type. `verb` is Get or Set."""
+    """All the variables that are read, or all that are written, at each step. `verb` is Get or Set.
+
+    It has a `Buffer` for each type.
+    """
 
     def __init__(self, instance: Instance, verb: str, capacity: int) -> None:
         self.instance, self.verb, self.capacity = instance, verb, capacity
@@ -54,6 +57,7 @@ class Traffic:
         self.texts: list[Text] = []
         self.views: list[memoryview] = []
         self.sent: list[Any] = []
+        """The `snapshot` of the values that the FMU has, or an empty list if they have to be sent again."""
 
     def cell(self, address: Address, present: Callable[[], list[Any]]) -> Any:
         """The object whose `value` is a variable. A new one starts with the `present` values of its array."""
@@ -75,12 +79,12 @@ class Traffic:
         return buffer.cells[address.reference][address.index]
 
     def note(self, address: Address, value: Any) -> None:
-        """Hear of a value that has been set past the buffers."""
+        """Update the buffer with a value that has been set by a call of its own."""
         if address.accessor in self.buffers and (cells := self.buffers[address.accessor].cells.get(address.reference)):
             cells[address.index].value = value
 
     def snapshot(self) -> list[Any]:
-        """What tells whether any value has changed."""
+        """A copy of all the values, to be compared with a later one."""
         return (
             [*map(_AS_BYTES, self.views), *[text.text for text in self.texts]]
             if self.texts
@@ -88,7 +92,7 @@ class Traffic:
         )
 
     def run(self) -> None:
-        """Get or set all."""
+        """Get or set all the variables."""
         for call in self.calls:
             if (status := call()) > WARNING:
                 raise self.instance.failure(status)

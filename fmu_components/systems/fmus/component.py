@@ -17,7 +17,7 @@ from .stepping import Stepping
 
 
 class FmuComponent:
-    """See `Component`. Close it when it is no longer needed."""
+    """An FMU as a `Component`, which describes its methods. Close it when it is no longer needed."""
 
     def __init__(self, name: str, unpacked: Unpacked, description: Description, structure: dict[str, Value]) -> None:
         """`structure` has the values of structural parameters."""
@@ -32,18 +32,20 @@ class FmuComponent:
         self.arrays: dict[int, list[Value]] = {}
         """The elements of each array that has been set, by its value reference."""
         self.unsent: dict[int, str] = {}
+        """An array is set as a whole. These arrays are still to be set, each with the name of one of its elements."""
         self.fetched: dict[int, list[Value]] = {}
-        """An array goes in and out whole. These are the ones that wait to be set, each with the name of an element,
-        and the ones that have been got since anything last changed."""
+        """The arrays that have been read since anything last changed."""
         self.span: dict[str, float | None] = {}
         self.is_final = ctypes.c_int(1)
         """Whether no saved state will take it back to before the coming step."""
         self.saved = 0
+        """How many saved states have not been released."""
         self.live: set[str | None] = set()
         """The variables that follow inputs or parameters at once."""
         self.smooth_inputs: dict[Address, Any] = {}
         self.stepping: Stepping | None = None
         self.is_configured = False
+        self.takes_whole_steps = self.model.is_block and self.model.can_vary_step
 
     # Values.
 
@@ -98,7 +100,10 @@ class FmuComponent:
         address = self._address(name)
         write = partial(self.instance.call, f"set{address.accessor}", [address.reference], values)
         self.fetched.clear()
-        self.events.handle(write) if self.events and self.instance.is_running and self._is_discrete(name) else write()
+        if self.events and self.instance.is_running and self._is_discrete(name):
+            self.events.handle(write)
+        else:
+            write()
 
     def _is_discrete(self, name: str) -> bool:
         variable = self.model.variable(name)
@@ -149,7 +154,7 @@ class FmuComponent:
     # The life cycle.
 
     def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
-        """A call that goes by all values that have been set, and may change any."""
+        """Make a call that needs all values to have been set, and that may change any of them."""
         self._flush()
         self.fetched.clear()
         return self.instance.call(method, *arguments, **keywords)
@@ -184,31 +189,30 @@ class FmuComponent:
 
     def stepper(self, clock: Clock) -> Step:
         self.stepping = self.stepping or Stepping(self, clock)
-        return self.stepping.step_block if self.model.is_block and self.model.can_vary_step else self.stepping.step
+        return self.stepping.step_block if self.takes_whole_steps else self.stepping.step
 
     def pacer(self, clock: Clock, own_step: float | None) -> Stepping | None:
-        """See `Component`."""
         self.stepper(clock)
         assert self.stepping
         self.stepping.own_step = own_step
-        return None if self.model.is_block and self.model.can_vary_step else self.stepping
+        return None if self.takes_whole_steps else self.stepping
 
     def save(self) -> object:
         self.saved += 1
         self.is_final.value = 0
-        own = [dict(vars(each)) for each in (self.events, self.stepping and self.stepping.progress) if each]
+        own = [dict(vars(each)) for each in self._own_state()]
         return self._call("getFMUState"), own
+
+    def _own_state(self) -> list[object]:
+        """The objects whose attributes are saved beside the FMU's state."""
+        return [each for each in (self.events, self.stepping and self.stepping.progress) if each]
 
     def restore(self, state: Any) -> None:
         self._call("setFMUState", state[0])
-        for each, attributes in zip(filter(None, (self.events, self.stepping and self.stepping.progress)), state[1]):
+        for each, attributes in zip(self._own_state(), state[1]):
             vars(each).update(attributes)
-        self.forget_sent()
+        self.inputs.sent, self.discrete.sent = [], []  # the rollback has taken the FMU's inputs back too
         self.outputs.run()
-
-    def forget_sent(self) -> None:
-        """Call this after a rollback, which takes the inputs back too."""
-        self.inputs.sent, self.discrete.sent = [], []
 
     def release(self, state: Any) -> None:
         self.instance.call("freeFMUState", state[0])

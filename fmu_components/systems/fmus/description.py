@@ -23,6 +23,7 @@ MAX_DESCRIPTION_BYTES = 500_000_000
 
 _OUR_ANNOTATION = {False: f"VendorAnnotations/Tool[@name='{TOOL}']", True: f"Annotations/Annotation[@type='{TOOL}']"}
 _KINDS = {"Real": "Real", "Float32": "Real", "Float64": "Real", "Boolean": "Boolean", "String": "String"}
+_KELVIN = defined_unit("K", {"K": "1"}).powers
 _LIMITS: dict[str, tuple[float, float]] = {
     "Float32": (-3.4028234663852886e38, 3.4028234663852886e38),
     **{f"Int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
@@ -41,7 +42,7 @@ class Address(NamedTuple):
 
 
 class Description:
-    """That of a packed or an unpacked FMU. An array's elements are variables, named from `x[1]` or `A[1,1]` on."""
+    """The description of an FMU file or folder. Each element of an array is a variable, such as `x[1]` or `A[1,1]`."""
 
     def __init__(self, source: Path, shown: Path | None = None) -> None:
         self.path = shown or source
@@ -54,7 +55,7 @@ class Description:
             raise InputError(f"{self.path} is not an FMI 2.0 or 3.0 co-simulation FMU. Export it as one")
         self.is_fmi3 = not fmi.fmiVersion.startswith("2")
         self.is_ours = str(fmi.generationTool).startswith(f"{TOOL} ")
-        """Its declarations then tell a master more than its events would, and the same in both versions."""
+        """Whether we built it. A master then uses its declarations, which tell more than its events would."""
         self.has_event_mode = bool(self.is_fmi3 and fmi.coSimulation.hasEventMode and not self.is_ours)
         self.details: dict[str, Any] = {variable.name: variable for variable in fmi.modelVariables}
         """FMPy's description of each variable."""
@@ -73,7 +74,7 @@ class Description:
         self._lay_out({})
 
     def sized(self, values: Mapping[str, Any]) -> "Description":
-        """The same, with its arrays as large as these parameters make them."""
+        """This description with its arrays as large as the given parameters make them."""
         if not (given := {name: values[name] for name in self.structural if name in values}):
             return self
         other = copy(self)
@@ -134,7 +135,7 @@ class Description:
 
     @property
     def time_unit(self) -> Unit | None:
-        """That of the independent variable, if it names one."""
+        """The unit of the FMU's independent variable, if it names one."""
         names = (self._unit_name(each) for each in self.details.values() if each.causality == "independent")
         return next((self._units.get(name, Unit(name)) for name in names if name), None)
 
@@ -176,13 +177,6 @@ class Description:
             if absolute.to_base.offset or absolute.powers == _KELVIN:  # a difference takes no offset
                 unit = f"Δ{unit}"
                 self._units[unit] = Unit(unit, absolute.powers, Linear(absolute.to_base.factor), is_relative=True)
-        low, high = (
-            next(
-                (float(v) for v in (getattr(each, key, None) for each in (details, declared)) if v is not None),
-                otherwise,
-            )
-            for key, otherwise in (("min", -inf), ("max", inf))
-        )
         causality = "parameter" if details.causality == "structuralParameter" else details.causality
         is_choice = details.type == "Enumeration" and declared
         return Variable(
@@ -191,8 +185,8 @@ class Description:
             details.description or "",
             details.name,
             unit=unit,
-            min=low,
-            max=high,
+            min=_bound(details, "min", -inf),
+            max=_bound(details, "max", inf),
             tunable=details.variability == "tunable" and details.causality != "structuralParameter",
             choices=Choices(declared.name, {item.name: int(item.value) for item in declared.items})
             if is_choice
@@ -201,7 +195,10 @@ class Description:
         )
 
 
-_KELVIN = defined_unit("K", {"K": "1"}).powers
+def _bound(details: Any, key: str, otherwise: float) -> float:
+    """A variable's `min` or `max`: its own, or else that of its declared type."""
+    given = (getattr(each, key, None) for each in (details, details.declaredType))
+    return next((float(value) for value in given if value is not None), otherwise)
 
 
 def _description_bytes(source: Path) -> bytes:

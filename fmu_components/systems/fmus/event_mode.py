@@ -10,7 +10,7 @@ MAX_ITERATIONS = 10_000
 
 
 class EventMode:
-    """Handles an FMU's events, and keeps what it has told in the last."""
+    """Handles an FMU's events, and keeps its answers from the last one."""
 
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
@@ -26,7 +26,7 @@ class EventMode:
             self.settle()
 
     def settle(self) -> None:
-        """Iterate until the discrete states stand, and go on to Step Mode."""
+        """Iterate until the discrete states no longer change, and go on to Step Mode."""
         for _ in range(MAX_ITERATIONS):
             again, self.wants_to_stop, _, _, has_next, next_time = self.instance.call("updateDiscreteStates")
             if self.wants_to_stop:

@@ -16,7 +16,7 @@ from ...packaging.archives import unpack
 from .description import Description
 
 _proxy = sys.modules.get("fmpy.logging")
-"""It fills in printf formats, which ctypes cannot. FMPy has none for Linux on Arm."""
+"""FMPy's logger proxy fills in printf formats, which ctypes cannot. FMPy has none for Linux on Arm."""
 
 log = logging.getLogger("fmu_components")
 
@@ -44,11 +44,11 @@ class Unpacked:
         unpack(path, folder)
         self.folder, self.description = folder, Description(folder, path)
         self.is_broken = False
-        """After a fatal error FMI allows no further call to any of them, not even to free it."""
+        """After a fatal error FMI allows no further call to any of its instances, not even to free one."""
 
 
 class Instance:
-    """Close it when it is no longer needed."""
+    """An FMU that is loaded and instantiated. Close it when it is no longer needed."""
 
     def __init__(self, name: str, unpacked: Unpacked) -> None:
         self.name, self.unpacked, self.is_fmi3 = name, unpacked, unpacked.description.is_fmi3
@@ -113,7 +113,7 @@ class Instance:
             log.log(logging.WARNING if status else logging.INFO, "%s: %s", self.name, text)
 
     def cause(self, otherwise: object) -> str:
-        """The last error messages."""
+        """The FMU's last error messages, or `otherwise` if it has sent none."""
         return "; ".join(self.errors) or str(otherwise)
 
     def failure(self, status: int) -> InputError:
@@ -143,11 +143,13 @@ class Instance:
         return library[f"fmi{3 if self.is_fmi3 else 2}{name}"]
 
     def terminate(self) -> None:
+        """End the run, if the FMU is still running."""
         if self.is_running and not self.unpacked.is_broken:
             self.is_running = False
             self.unpacked.is_broken = self.function("Terminate")(self.pointer) == FATAL
 
     def close(self) -> None:
+        """End the run and free the instance, as far as FMI allows that after an error."""
         self.terminate()
         if not self.unpacked.is_broken:
             self.fmu.freeInstance()

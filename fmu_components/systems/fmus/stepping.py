@@ -1,6 +1,7 @@
 """An FMU's steps, which need not be the system's: it may keep a step of its own, return early, discard, or stop."""
 
 import ctypes
+from contextlib import suppress
 from functools import partial
 from math import floor, inf, nextafter
 from typing import TYPE_CHECKING, Any
@@ -27,12 +28,12 @@ class Progress:
         self.time = time
         self.has_event = self.is_over = False
         self.areas: tuple[float, ...] = ()
-        """Those of the smooth inputs, over the `span` that the system has gone on since its last step."""
+        """The integrals of the smooth inputs over `span`, the time that has passed since the FMU's last step."""
         self.span = 0.0
 
 
 class Stepping:
-    """A `Pacer`."""
+    """Takes an FMU through the system's steps. It is the FMU's `Pacer`."""
 
     def __init__(self, component: "FmuComponent", clock: Clock) -> None:
         self.component, self.instance, self.clock = component, component.instance, clock
@@ -49,7 +50,7 @@ class Stepping:
         self.do_step = partial(self.instance.function("DoStep"), *arguments)
 
     def step_block(self, dt: float) -> None:
-        """One of ours takes any step whole."""
+        """Step one of our blocks, which takes any step whole."""
         component = self.component
         self.time.value, self.size.value = self.clock.began, self.clock.size
         component.send()
@@ -95,7 +96,10 @@ class Stepping:
         return start + floor((end + slack + NEGLIGIBLE * own - start) / own) * own if own else end
 
     def _catch_up(self, goal: float, size: float, slack: float) -> bool:
-        """Between its own steps the smooth inputs add up, and it gets their means. That conserves a flow."""
+        """Step the FMU up to `goal`, and return whether it has moved.
+
+        An FMU with a step of its own gets the mean of each smooth input since its last step. That conserves a flow.
+        """
         progress, cells = self.progress, self.component.smooth_inputs.values()
         if self.own_step:
             areas = progress.areas or [0.0] * len(cells)
@@ -138,7 +142,7 @@ class Stepping:
             progress.has_event, progress.is_over = False, progress.is_over or events.wants_to_stop
 
     def _take(self, time: float, size: float, halvings: int) -> None:
-        """One call, or where that is discarded, shorter ones in its place."""
+        """Take one step. If the FMU discards it, roll back and take its two halves instead."""
         instance, progress, stop_time = self.instance, self.progress, self.stop_time
         while stop_time is not None and time + size > stop_time and size > 0:  # by round-off, which some refuse
             size = min(nextafter(size, -inf), stop_time - time)
@@ -169,21 +173,17 @@ class Stepping:
             self._take(time + half, size - half, halvings + 1)
 
     def _ask_why(self) -> None:
-        """An FMU of version 2 asks to stop by discarding. It need not have these functions."""
+        """Ask an FMU of version 2 whether it has discarded a step in order to stop, and how far it got."""
         wants_to_stop, pointer = ctypes.c_int(0), self.instance.pointer
-        try:
-            if self.instance.function("GetBooleanStatus")(pointer, _TERMINATED, ctypes.byref(wants_to_stop)) <= WARNING:
+        function, reached = self.instance.function, ctypes.byref(self.reached)
+        with suppress(AttributeError):  # an FMU need not have these functions
+            if function("GetBooleanStatus")(pointer, _TERMINATED, ctypes.byref(wants_to_stop)) <= WARNING:
                 self.stops.value = bool(wants_to_stop)
-            if (
-                self.stops
-                and self.instance.function("GetRealStatus")(pointer, _LAST_SUCCESSFUL_TIME, ctypes.byref(self.reached))
-                > WARNING
-            ):
+            if self.stops and function("GetRealStatus")(pointer, _LAST_SUCCESSFUL_TIME, reached) > WARNING:
                 self.reached.value = self.time.value
-        except AttributeError:
-            pass
 
     def _saved(self) -> Any:
+        """A state to go back to if the step is discarded, or None if the FMU cannot give one."""
         if not self.can_retry:
             return None
         state = ctypes.c_void_p()
