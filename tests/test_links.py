@@ -463,3 +463,35 @@ def test_any_network_drains_or_names_its_deadlock(stations):
     if not any("Batch" in each["block"] for each in components.values()):
         ends = [name for name in first.dtype.names if name.endswith(("count", "rejected", "timedOut", "preempted"))]
         assert sum(first[name] for name in ends) == first["a.departures"]
+
+
+def test_the_credit_of_a_linked_block_counts_its_arrivals():
+    line = network("s => q", "q => d", s=source(), q=block("EntityQueue"), d=delay(3))
+    result = simulate(line, stop_time=30, record=["d.credit", "d.arrivals", "d.size"])
+    assert result["d.credit"].tolist() == (result["d.arrivals"] + 1 - result["d.size"]).tolist()
+    assert result["d.credit"][-1] == 10
+
+
+@pytest.mark.parametrize(
+    ("values", "warns"), [({}, True), ({"capacity": 100}, False), ({"maximumCapacity": True}, False)]
+)
+def test_a_queue_says_when_its_default_capacity_is_filled(values, warns, caplog):
+    simulate(network("s => q", "q => d", s=source(), q=block("EntityQueue", **values), d=delay(2)), stop_time=300)
+    assert ("has filled its default capacity" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(("values", "warns"), [({}, True), ({"discipline": "FIFO"}, False)])
+def test_a_priority_that_nothing_heeds(values, warns, caplog):
+    simulate(network("s => v", s=source(**{"entity.priority": "1"}), v=service(1, **values)), stop_time=3)
+    assert ("s.entity.priority changes nobody's turn" in caplog.text) == warns
+
+
+@pytest.mark.parametrize("name", ["arrivals", "departureLimit"])
+def test_a_formula_gives_a_total(name):
+    def departures(expression):
+        parts = {"f": block("Formula", expression=expression), "q": block("EntityQueue", arrivals=9)}
+        return simulate(network(f"f.y -> q.{name}", **parts), stop_time=2)["q.departures"][-1]
+
+    assert departures("3 if time > 1 else 0") == 3
+    with pytest.raises(SimulationError, match="use a whole number"):
+        departures("2.5")

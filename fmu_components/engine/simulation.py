@@ -46,6 +46,8 @@ class Setup(NamedTuple):
     """The inputs that the caller sets between steps."""
     output_times: Sequence[float] = ()
     """Rows for these, in their order, in place of those at an interval."""
+    tallied_from: float | None = None
+    """For statistics over time: a step ends here, and one at every event, however many there are."""
     midpoint: bool = False
     longest_step: float = inf
     """A bound on the default step."""
@@ -80,7 +82,13 @@ class Simulation:
         setup, couplings, stations = self.setup, self.couplings, self.network.stations
         calendar = CalendarRunner(couplings, stations) if stations else None
         schedule = Schedule(
-            couplings, calendar, setup.stop_time, self.step_size, setup.output_interval, setup.output_times
+            couplings,
+            calendar,
+            setup.stop_time,
+            self.step_size,
+            setup.output_interval,
+            setup.output_times,
+            setup.tallied_from,
         )
         master = MASTERS[setup.master](couplings, self.step_size, setup.tolerance)
         return Run(couplings, calendar, schedule, master, self.own_steps)

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from os import PathLike
@@ -18,36 +17,39 @@ from .dates import is_date
 from .numbers import MAX_EXACT, is_number
 from .sheets import Sheet, is_named, plain, split_unit, texts
 from .text import read_bytes, read_text
+from .workbooks import SUFFIXES, as_text, filled_rows, read_workbook
 
 MAX_TABLE_BYTES = 1_000_000_000
 MAX_TITLE_ROWS = 100
 TIME_NAMES = ("time", "t", "timestamp", "datetime", "date/time", "date", "zeit", "datum")
 
 _DELIMITERS = ",;\t| "
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MODELICA = re.compile(r"^\s*(?:double|float)\s+(\w+)\s*\(\s*(\d{1,9})\s*,\s*(\d{1,9})\s*\)", re.MULTILINE)
 
 Row = tuple[int, list[str]]
 Part = TypeVar("Part")
 
 
-def read_sheet(source: Any, time: str = "", part: str | None = None) -> Sheet:
-    """`time` is the time column's heading, if it is not a usual one. `part` names one of a file's tables."""
+def read_sheet(source: Any, time: str = "", part: str | None = None, labels: Sequence[str] = ()) -> Sheet:
+    """`time` is the time column's heading, if it is not a usual one. `part` names one of a file's tables.
+
+    The columns of `labels` keep their spelling, since the articles 007 and 7 are not the same.
+    """
     is_file = isinstance(source, str | PathLike)
-    if is_file and Path(source).suffix.lower() in _WORKBOOKS:
+    if is_file and Path(source).suffix.lower() in SUFFIXES:
         data = read_bytes(Path(source), MAX_TABLE_BYTES)
         with at(source):
             return _from_workbook(data, time, part)
     if is_file:
         text = read_text(Path(source), MAX_TABLE_BYTES)
         with at(source):
-            return parse_sheet(text, time, part)
+            return _from_text(text, time, part, labels)
     with at("input"):
         _refuse_part(part)
         return _from_memory(source, time)
 
 
-def parse_sheet(text: str, time: str = "", part: str | None = None) -> Sheet:
+def _from_text(text: str, time: str, part: str | None, labels: Sequence[str]) -> Sheet:
     if re.match(r"#1\s*\n\s*(#.*\n\s*)*(double|float)\s", text):
         return _from_modelica(text, part)
     _refuse_part(part)
@@ -58,7 +60,7 @@ def parse_sheet(text: str, time: str = "", part: str | None = None) -> Sheet:
             raise _no_header(time)
         # A title may have the word "time" in it too, but rarely has as many cells as the rows below it.
         (_, number, header), delimiter = max(found, key=lambda each: each[0][0])
-        if delimiter == "," and (clean := _clean(data, number, header)):
+        if delimiter == "," and (clean := _clean(data, number, header, labels)):
             return clean
         sheet = _from_rows(header, (row for row in _rows(data, delimiter) if row[0] > number))
     except csv.Error as error:
@@ -74,7 +76,10 @@ def _refuse_part(part: str | None) -> None:
 
 def _no_header(time: str) -> InputError:
     wanted = f"the column {time!r}" if time else "a column named time, or one of dates"
-    return InputError(f"no header row found. It needs {wanted}. Name any other time column, as in --column Week=time")
+    return InputError(
+        f"no header row found in the first {MAX_TITLE_ROWS} rows. It needs {wanted}. "
+        "Name any other time column, as in --column Week=time"
+    )
 
 
 def _lines(data: bytes) -> TextIOWrapper:
@@ -117,17 +122,23 @@ def _begins_with_date(cells: Iterable[str]) -> bool:
     return is_date(next((cell for cell in cells if split_unit(cell.strip())[0] not in ("", "-")), ""))
 
 
-def _clean(data: bytes, header_row: int, header: list[str]) -> Sheet | None:
+def _clean(data: bytes, header_row: int, header: list[str], labels: Sequence[str]) -> Sheet | None:
     """NumPy reads a file of nothing but numbers many times faster than `_from_rows`."""
     rows = np.arange(header_row + 1, data.rstrip().count(b"\n") + 2)
     if not (len(rows) and all(header)):
         return None
+    layout: dict[str, Any] = {"delimiter": ",", "skiprows": header_row, "comments": None}
     try:
-        cells = np.loadtxt(_lines(data), delimiter=",", skiprows=header_row, ndmin=2, comments=None)
+        cells = np.loadtxt(_lines(data), ndmin=2, **layout)
     except ValueError:
         return None
-    is_whole = cells.shape == (len(rows), len(header)) and not (np.abs(cells) >= MAX_EXACT).any()
-    return Sheet(header, list(cells.T), rows) if is_whole else None
+    if cells.shape != (len(rows), len(header)) or (np.abs(cells) >= MAX_EXACT).any():
+        return None
+    columns = list(cells.T)
+    for index, heading in enumerate(header):
+        if any(is_named(heading, label) for label in labels):
+            columns[index] = np.loadtxt(_lines(data), object, usecols=index, ndmin=1, **layout)
+    return Sheet(header, columns, rows)
 
 
 def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:
@@ -171,29 +182,12 @@ def _chosen(parts: Mapping[str, Part], name: str | None, is_table: Callable[[Par
 
 
 def _from_workbook(data: bytes, time: str, part: str | None) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    def rows(sheet: Any) -> Iterator[Row]:
-        cells = (list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False))
-        return (row for row in enumerate(cells, 1) if "".join(row[1]).strip())
-
-    try:
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    except CalamineError as error:
-        raise InputError(f"this is not a readable workbook: {error}") from None
-    name = _chosen(sheets, part, lambda sheet: len(sheets) == 1 or _header(rows(sheet), time))
-    filled = list(rows(sheets[name])) if name else []
+    sheets = read_workbook(data)
+    name = _chosen(sheets, part, lambda sheet: len(sheets) == 1 or _header(filled_rows(sheet), time))
+    filled = list(filled_rows(sheets[name])) if name else []
     if not (header := _header(filled, time)):
         raise _no_header(time)
     return _from_rows(header[2], (row for row in filled if row[0] > header[1]))
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    return "" if cell is None else str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _from_modelica(text: str, part: str | None) -> Sheet:
@@ -235,4 +229,4 @@ def _as_cells(column: Any) -> Any:
     cells = np.asarray(column, dtype="datetime64[ns]" if kind == "M" else None)
     if cells.dtype.kind in "bf" or (cells.dtype.kind in "iu" and not (np.abs(cells.astype(float)) >= MAX_EXACT).any()):
         return cells.astype(float)
-    return cells if cells.dtype.kind in "Mm" or cells.ndim != 1 else texts(list(map(_as_text, cells.tolist())))
+    return cells if cells.dtype.kind in "Mm" or cells.ndim != 1 else texts(list(map(as_text, cells.tolist())))

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError, SimulationError, at
+from ..core.errors import InputError, at
 from .columns import Columns
 from .plan import Plan
+from .readouts import rows_at
 from .results import Rows
-from .simulation import run
 from .system import System
 from .table import table_for
 
@@ -36,7 +36,7 @@ class Measurements:
                 inputs.meant.update({column: "" for column in table.meant if column != table.time_column})
             system = replace(system, input=inputs)
         with Plan(replace(system.overridden(trial), record=[]), measured=table) as plan:
-            columns = Columns(table, plan.connections, system, plan.timeline.unit)
+            columns = Columns(table, plan.connections, system, plan.timeline, plan.fed_units)
             used = columns.used(
                 lambda port: plan.variable(port).causality == "output", is_strict=table.is_strict and not is_shared
             )
@@ -49,7 +49,7 @@ class Measurements:
                     if plan.variable(port).causality != "output" or name in self.names:
                         raise InputError(f"{name} is no output, or has a column already")
                     self.names.append(name)
-                    values.append(columns.converted(cells, column, port))
+                    values.append(columns.converted(cells, column, [port]))
             times, self.calendar, self.time_unit = plan.timeline.times(table), plan.calendar, plan.system.time_unit
             first = plan.start_time if plan.system.warm_up is None else plan.system.warm_up
             last = plan.stop_time if system.stop_time is not None else times[-1]
@@ -64,10 +64,5 @@ class Measurements:
     def simulated(self, values: Mapping[str, Any]) -> Rows:
         """The system's outputs for some parameters, laid out as `values`."""
         times, rows_of = np.unique(self.times, return_inverse=True)
-        chunks: list[Rows] = []
         with Plan(self.system.overridden(values), measured=self.table) as plan:
-            plan.output_times = times.tolist()
-            run(plan, [chunks.append])
-        if len(rows := np.concatenate(chunks)) < len(times):
-            raise SimulationError(f"the run has stopped at time {rows[-1, 0]:g}, before the last measurement")
-        return rows[rows_of, 1:]
+            return rows_at(plan, times)[rows_of]
