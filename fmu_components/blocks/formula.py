@@ -75,7 +75,7 @@ class Formula(Block, tag="Formula", fields=""):
         pass
 
     def continuous_law(self) -> Law:
-        from .laws.glue import FormulaLaw
+        from .laws.formula import FormulaLaw
 
         return FormulaLaw(self)
 

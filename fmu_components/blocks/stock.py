@@ -26,7 +26,7 @@ class Stock(Block, tag="Stock", fields="total"):
         self.load = self.total.value
 
     def continuous_law(self) -> Law:
-        from .laws.glue import StockLaw
+        from .laws.stock import StockLaw
 
         return StockLaw(self)
 

@@ -19,8 +19,7 @@ from ..packaging.registry import find_block, make_component
 class BlockBuilder:
     """Turns components into FMU files. The cache is named by content and written atomically, so it needs no locks."""
 
-    def __init__(self, *, bake_enumerations: bool = False) -> None:
-        self.bake_enumerations = bake_enumerations
+    def __init__(self) -> None:
         self.classes: dict[object, type] = {}
         self.built: dict[object, Path] = {}
 
@@ -40,15 +39,17 @@ class BlockBuilder:
         rest: dict[str, Any] = {}
         for name, value in component.values.items():
             variable = component.model.variables.get(name)  # there is none for an array of lanes
-            (rest if variable and not self._is_baked(variable) else baked)[name] = value
+            (rest if variable and not _is_baked(variable) else baked)[name] = value
         key = (block, repr(sorted(baked.items())))
         if key not in self.built:
             self.built[key] = cached(*fmu_files(block, None, baked))
         return {"fmu": self.built[key], "parameters": rest}
 
-    def _is_baked(self, variable: Variable) -> bool:
-        is_text = (variable.causality, variable.type) == ("parameter", "String")
-        return variable.causality == "setting" or is_text or bool(variable.choices and self.bake_enumerations)
+
+def _is_baked(variable: Variable) -> bool:
+    """Whether a value is built into the FMU. OMSimulator reads neither Enumerations nor Strings from an SSP."""
+    is_text = (variable.causality, variable.type) == ("parameter", "String")
+    return variable.causality == "setting" or is_text or bool(variable.choices)
 
 
 def cached(name: str, files: Files) -> Path:

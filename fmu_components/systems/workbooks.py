@@ -28,7 +28,7 @@ def read_workbook(data: bytes) -> dict[str, Any]:
         _check_size(data)
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
-        return {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+        return {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"this is not a readable workbook: {error}") from None
 

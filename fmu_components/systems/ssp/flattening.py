@@ -18,8 +18,7 @@ from .reader import Extras
 
 def as_fmus(plan: Plan) -> System:
     """The same system, of nothing but FMUs. Its `ports` lead from the old names of the results to any new ones."""
-    # OMSimulator binds neither Enumerations nor Strings, so blocks get theirs built in.
-    members, builder = plan.members, BlockBuilder(bake_enumerations=True)
+    members, builder = plan.members, BlockBuilder()
     components: dict[str, dict[str, Any]] = {}
     moved: dict[Port, Port] = {}
 

@@ -1,23 +1,10 @@
-"""Stocks and formulas in continuous time."""
+"""A formula in continuous time."""
 
 from typing import Any
 
 from ...core.clock import NEVER
 from ...kernels.continuous.kernel import Kernel
-from ...kernels.continuous.tally import Integrator
 from ...slave.law import Law
-
-
-class StockLaw(Law):
-    """The law of `Stock`."""
-
-    kernel: Integrator
-
-    def __init__(self, block: Any) -> None:
-        self.block, self.kernel = block, Integrator(block.inflow - block.outflow)
-
-    def evaluate(self, time: float, near: float) -> None:
-        self.load = self.block.initialValue + self.kernel.tally.put(time, near, self.block.inflow - self.block.outflow)
 
 
 class _Thresholds(Kernel, tag="thresholds", fields="passed"):
