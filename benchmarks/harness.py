@@ -121,7 +121,8 @@ def row(*cells: object) -> None:
 
 
 def faster(ours: float, peer: float, target: float) -> str:
-    ratio = f"{peer / ours:.1f}× faster" if peer >= ours else f"{ours / peer:.1f}× slower"
+    ratio = f"{max(peer / ours, ours / peer):.1f}× {'faster' if peer >= ours else 'slower'}"
+    ratio = "as fast" if ratio.startswith("1.0×") else ratio
     return f"{ratio} (target {target:g}×{'' if peer / ours >= target else ', missed'})"
 
 

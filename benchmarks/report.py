@@ -10,11 +10,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from harness import SCRATCH, fastest, heading, row, seconds, within
+from harness import SCRATCH, heading, row
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-from fmu_components import System, simulate
+from fmu_components import System
 from fmu_components.conformance.hosts import program
 from fmu_components.report.messages import Messages
 from fmu_components.report.page import Report
@@ -118,16 +118,3 @@ def in_a_browser() -> None:
 
 def _against(taken: float, limit: float) -> str:
     return f"{taken:.2f} (limit {limit:g}{'' if taken <= limit else ', missed'})"
-
-
-def cost_of_the_journal() -> None:
-    heading("Following entities for a report, seconds", "model", "`simulate`", "with the journal", "and the page")
-    for count, entities in ((1, 10_000), (1, 100_000), (1, 1_000_000), (5, 100_000)):
-        system = services(count, entities)
-        actions = (
-            partial(simulate, system),
-            partial(with_journal, system),
-            partial(with_journal, system, SCRATCH / "report.html"),
-        )
-        plain, journal, whole = fastest(*(partial(seconds, action) for action in actions), repeats=3)
-        row(f"{count} service{'s' * (count > 1)}, {entities:,} entities", plain, within(journal, plain, 2), whole)

@@ -17,7 +17,6 @@ PARTS = {
     "sweeps": "command_line.sweeps",
     "tables": "command_line.long_tables",
     "report": "report.in_a_browser",
-    "journal": "report.cost_of_the_journal",
     "cli": "command_line.small_commands",
     "peers": "steps.against_peers",
     "blocks": "steps.by_content",

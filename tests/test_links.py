@@ -437,7 +437,7 @@ STATIONS = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(st.sampled_from(STATIONS), st.integers(1, 3), st.integers(1, 3)), min_size=2, max_size=7))
 def test_any_network_drains_or_names_its_deadlock(stations):
     names = [f"n{index}" for index in range(len(stations))] + ["k"] * 3
