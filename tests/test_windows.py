@@ -23,7 +23,10 @@ def windows_path(path):
 class Wine:
     def __init__(self, folder):
         self.python = require(os.environ.get("FMU_COMPONENTS_WINDOWS_PYTHON"), "a Windows Python")
-        self.folder = folder
+        self.folder, self.c_host = folder, folder / "host.exe"
+        # zig would first build the C runtime, which takes minutes.
+        compiler, source = program("x86_64-w64-mingw32-gcc"), ROOT / "benchmarks" / "host.c"
+        execute([compiler, "-O1", "-static", source, "-lwinpthread", "-o", self.c_host], folder)
         # The package as it would be installed: its code, and its metadata with the entry points.
         site = folder / "site"
         shutil.copytree(ROOT / "fmu_components", site / "fmu_components")
@@ -49,9 +52,8 @@ class Wine:
         shutil.copytree(unpacked(path).folder, folder, dirs_exist_ok=True)
         library = shutil.copy(folder / "binaries" / "win64" / "PureDelay.dll", self.folder)
         _, uri, *rest = c_host_arguments(path, folder)
-        host = c_host("-target", "x86_64-windows-gnu")
         return self.run(
-            host, windows_path(library), uri.replace("file://", "file:///Z:"), *rest, *extra, **environment
+            self.c_host, windows_path(library), uri.replace("file://", "file:///Z:"), *rest, *extra, **environment
         ).split()[2:]
 
 
