@@ -48,9 +48,9 @@ class Run:
         jumps, feed, program = schedule.jumps, network.feed, master.program
         start, now, length = network.clock.start, self.now, schedule.length
         run, advance, told, is_fed = network.run, network.clock.advance, self.couplings.told, bool(feed.columns)
-        is_asked, is_plain = schedule.has_jumps or schedule.has_events, isinstance(master, Jacobi)
         # Where nobody is asked, only the table changes inputs. If it does so at every step, no step is calm.
-        is_asked = is_asked or not any(column.is_logged for column in feed.columns.values())
+        is_logged = any(column.is_logged for column in feed.columns.values())
+        is_asked = schedule.has_jumps or schedule.has_events or not is_logged
         while True:
             network.time = time = start + now if now < length else stop_time
             if is_fed:
@@ -73,7 +73,7 @@ class Run:
                 end = schedule.asked_end(now, end)
             step = schedule.length_of(now, end)
             if not is_calm:
-                program.look_ahead(step if is_plain else master.first_try(step))
+                program.look_ahead(master.first_try(step))
             if visit:
                 visit(time, schedule.is_result)
             if self.leaders and (taken := self._lead(time, step)) != step:
@@ -81,8 +81,8 @@ class Run:
                     return visit(time, True) if visit and not schedule.is_result else None
                 step, end, is_calm = taken, now + taken, False
                 program.look_ahead(step)
-            if is_calm or is_plain:
-                run(program.bare_steps if is_calm else program.stages, advance(time, step))
+            if is_calm:
+                run(program.bare_steps, advance(time, step))
             elif (taken := master.advance(time, step)) != step:
                 end = now + taken
             if calendar:

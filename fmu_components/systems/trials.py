@@ -79,8 +79,6 @@ class Trials:
         self.simulation, self.components, self.is_tallied = simulation, components, is_tallied
         self.setup = setup = simulation.setup
         self.length = setup.stop_time - setup.start_time
-        times = np.asarray(setup.table.times, float)
-        self.rows = np.count_nonzero((setup.start_time < times) & (times < setup.stop_time))
         self.is_smooth = dict(self._watched()) if self._is_called_for() else {}
         """The outputs to compare, and whether each moves without jumps."""
 
@@ -108,11 +106,14 @@ class Trials:
 
     def finer_step(self) -> float | None:
         """The step to take in place of the default, if that is too long."""
-        default = self.simulation.step_size
+        if not self.is_smooth:
+            return None
+        default, setup = self.simulation.step_size, self.setup
         step = power_of_ten(10 * default) if self.length / default > _QUICK_STEPS else default
         tried, gap, port = inf, 0.0, None
-        between_rows = self.length / (self.rows + 1)
-        while self.is_smooth and self._is_affordable(taken := min(step, between_rows)):
+        times = np.asarray(setup.table.times, float)
+        between_rows = self.length / (np.count_nonzero((setup.start_time < times) & (times < setup.stop_time)) + 1)
+        while self._is_affordable(taken := min(step, between_rows)):
             # A longer step is the cheaper one to compare with, unless the table's rows would cut it short.
             steps = (_RATIO * step, step) if _RATIO * step < between_rows else (step, taken / _RATIO)
             with unheard():
