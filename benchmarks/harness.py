@@ -6,12 +6,15 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import fmpy
 import numpy as np
+
+from fmu_components import System
 
 REPEATS = 5
 COMMAND = Path(sys.executable).with_name("fmu-components")
@@ -107,6 +110,12 @@ def seconds(action: Callable[[], Any]) -> float:
 def fastest(*measurements: Callable[[], float], repeats: int = REPEATS) -> list[float]:
     """The least of each measurement. They take turns, so that a busy spell of the machine hits them alike."""
     return [min(times) for times in zip(*([measure() for measure in measurements] for _ in range(repeats)))]
+
+
+def linked(blocks: list[tuple[str, dict[str, object]]], stop_time: float) -> System:
+    """Blocks with their parameters, each linked to the next."""
+    components = {f"b{index}": {"block": name, "parameters": values} for index, (name, values) in enumerate(blocks)}
+    return System(components, [f"{a} => {b}" for a, b in pairwise(components)], stop_time=stop_time)
 
 
 def heading(title: str, *columns: str) -> None:

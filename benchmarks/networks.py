@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import simpy
 from fmpy import simulate_fmu
-from harness import SCRATCH, faster, fastest, heading, row, seconds, within
+from harness import SCRATCH, faster, fastest, heading, linked, row, seconds, within
 from report import with_journal
 
 from fmu_components import System, build, simulate
@@ -88,8 +88,7 @@ def simpy_line(stop_time: float) -> float:
 
 def chain(rate: float, stations: list[tuple[str, dict[str, Any]]], entities: int) -> System:
     blocks = [("EntitySource", {"interarrivalTime": f"exponential({rate})"}), *stations, ("EntitySink", {})]
-    components = {f"b{index}": {"block": name, "parameters": values} for index, (name, values) in enumerate(blocks)}
-    return System(components, [f"{a} => {b}" for a, b in pairwise(components)], stop_time=entities / rate)
+    return linked(blocks, entities / rate)
 
 
 def compare(label: str, system: System, target: float, *peers: Callable[[float], object]) -> None:

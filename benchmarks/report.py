@@ -6,11 +6,10 @@ import sys
 import time
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from harness import SCRATCH, heading, row
+from harness import EXAMPLES, SCRATCH, heading, linked, row
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -22,21 +21,16 @@ from fmu_components.report.provenance import Request
 from fmu_components.systems.plan import Plan
 from fmu_components.systems.simulation import run
 
-PACKETS = Path(__file__).parent.parent / "examples" / "packets" / "system.toml"
+PACKETS = EXAMPLES / "packets" / "system.toml"
 OPENING, ZOOMING = 2.0, 0.2
 
 _UNTIL_PAINTED = "%s; requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now() / 1000)))"
 _SHOW_PLOTS = "document.getElementById('plots').scrollIntoView()"
 
 
-def chain(blocks: list[tuple[str, dict[str, object]]], stop_time: float) -> System:
-    components = {f"b{index}": {"block": name, "parameters": values} for index, (name, values) in enumerate(blocks)}
-    return System(components, [f"{a} => {b}" for a, b in pairwise(components)], stop_time=stop_time)
-
-
 def services(count: int, entities: int) -> System:
     source = ("EntitySource", {"interarrivalTime": "exponential(0.8)"})
-    return chain(
+    return linked(
         [source, *[("EntityService", {"delayTime": "exponential(1)"})] * count, ("EntitySink", {})], entities / 0.8
     )
 
@@ -99,7 +93,7 @@ def in_a_browser() -> None:
     for label, write in (
         ("the packets example", packets),
         ("30 entity blocks, 2,000 entities", partial(with_journal, services(28, 2000), page)),
-        ("30 material delays, 20,000 rows", partial(with_journal, replace(chain(delays, 400), step_size=0.02), page)),
+        ("30 material delays, 20,000 rows", partial(with_journal, replace(linked(delays, 400), step_size=0.02), page)),
         ("packets, 100,000 entities", partial(packets, "--stop-time", 50_000)),
         ("the same with 100,000 rows", partial(packets, "--stop-time", 50_000, "--step-size", 0.5)),
         ("a line of five services, 100,000 entities", partial(with_journal, services(5, 100_000), page)),
