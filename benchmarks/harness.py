@@ -25,10 +25,10 @@ SCRATCH = Path(_scratch.name)
 
 
 @cache
-def c_host() -> Path:
-    source = Path(__file__).with_name("host.c")
-    subprocess.run([sys.executable, "-m", "ziglang", "cc", "-O2", source, "-o", SCRATCH / "host"], check=True)
-    return SCRATCH / "host"
+def c_host(name: str = "host") -> Path:
+    source = Path(__file__).with_name(f"{name}.c")
+    subprocess.run([sys.executable, "-m", "ziglang", "cc", "-O2", source, "-o", SCRATCH / name], check=True)
+    return SCRATCH / name
 
 
 @dataclass

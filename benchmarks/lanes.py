@@ -2,7 +2,6 @@
 
 import gc
 import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 
 import fmpy
 import numpy as np
-from harness import SCRATCH, heading, row
+from harness import SCRATCH, c_host, heading, row
 
 from fmu_components import System, build
 from fmu_components.systems.plan import Plan
@@ -36,13 +35,6 @@ class Timing(NamedTuple):
 
 
 @cache
-def c_host() -> Path:
-    source, program = Path(__file__).with_name("lanes_host.c"), SCRATCH / "lanes_host"
-    subprocess.run([sys.executable, "-m", "ziglang", "cc", "-O2", source, "-o", program], check=True)
-    return program
-
-
-@cache
 def unpacked(block: str, width: int) -> Path:
     fmu = build(block, SCRATCH / f"width-{width}", values={"width": width})
     return Path(fmpy.extract(fmu, fmu.with_suffix("")))
@@ -58,7 +50,9 @@ def c_arguments(block: str, width: int) -> tuple[list[object], list[int]]:
     folder = unpacked(block, width)
     description = fmpy.read_model_description(folder, validate=False)
     library = folder / "binaries" / "linux64" / f"{block}.so"
-    return [c_host(), library, (folder / "resources").as_uri(), description.guid], first_references(description, block)
+    return [c_host("lanes_host"), library, (folder / "resources").as_uri(), description.guid], first_references(
+        description, block
+    )
 
 
 def in_c(block: str, steps: int, count: int, width: int) -> Timing:

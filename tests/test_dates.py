@@ -58,6 +58,17 @@ def test_spellings(first, second, tmp_path):
         ("24-02-28", "24-03-01", {"date_order": "ymd"}, 48),
         ("2024-W52", "2025-W01", {"heading": "Week"}, 168),
         ("2024-02", "2024-03", {"heading": "Month"}, 29 * 24),
+        ("02/2024", "3/2024", {}, 29 * 24),
+        ("2024/02", "2024/03", {}, 29 * 24),
+        ("02.2024", "03.2024", {}, 29 * 24),
+        ("2024.09", "2024.10", {"heading": "Month", "columns": {"Month": "time"}}, 30 * 24),
+        ("52.2024", "01.2025", {"heading": "KW", "columns": {"KW": "time"}}, 168),
+        ("Feb-24", "Mar-24", {}, 29 * 24),
+        ("2024-Q1", "2024Q2", {}, 91 * 24),
+        ("2024-03-30 08-15-00", "2024-03-30_09-45-00", {}, 1.5),
+        ("30.3.2024 8.15", "30.3.2024 9.45", {}, 1.5),
+        ("2024-03-31 01:00 CET", "2024-03-31 04:00 CEST", {"time_zone": "Europe/Berlin"}, 2),
+        ("2024-03-10 01:00-05:00", "2024-03-10 03:00-04:00", {}, 1),
         ("28.02.2024;23:30", "29.02.2024;1:00:00", {"heading": "Date;Time"}, 1.5),
         ("2024-03-31 01:00", "2024-03-31 04:00", {"time_zone": "Europe/Berlin"}, 2),
         ("2024-03-01", "2024-03-02", {"start_time": "2024-02-29 12:00", "stop_time": date(2024, 3, 3)}, 60),
@@ -77,6 +88,10 @@ def test_spans(first, second, settings, hours, tmp_path):
         ("2023-02-28", "Total", {}, "'Total' is not a date"),
         ("2023-02-28", "today", {}, "'today' is not a date"),
         ("2023-02-28", "08:00", {}, "'08:00' is not a date"),
+        ("Mar-05", "Mar-06", {}, "is not a date with a year"),
+        ("2024-01-01 08:00 CST", "2024-01-02 08:00 CST", {}, "is in CST. Say where that is, with --time-zone"),
+        ("2024-07-01 08:00 CET", "2024-07-02 08:00 CET", {"time_zone": "Europe/Berlin"}, "which show CEST"),
+        ("2024-01-01 06:00-14:00", "2024-01-01 14:00-22:00", {}, "'2024-01-01 06:00-14:00' is a span of time"),
         ("Mar 5", "Mar 6", {}, "is not a date with a year"),
         ("2024-01-01 00:00Z", "2024-01-02 00:00", {}, "row 3, column 'Date': '2024-01-02 00:00' has no time zone"),
         ("2024-03-31 01:00", "2024-03-31 02:30", {"time_zone": "Europe/Berlin"}, "does not fit the clocks in"),
@@ -88,6 +103,26 @@ def test_spans(first, second, settings, hours, tmp_path):
 def test_unclear_dates_are_refused(first, second, settings, message, tmp_path):
     with pytest.raises(InputError, match=re.escape(message)):
         run(first, second, tmp_path, **settings)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["2024-07-0{} 06:00z", "2024-07-0{} 08+02", "2024-07-0{} 8:00 am +02:00", "Jul {} 08:00:00 +0200 2024"],
+)
+def test_a_date_with_its_own_zone_is_not_moved_into_another(spelling, tmp_path):
+    result = run(spelling.format(1), spelling.format(2), tmp_path, time_zone="Asia/Tokyo")
+    assert result["date"][0] == np.datetime64("2024-07-01T06:00")
+
+
+def test_the_newest_first_through_the_hour_that_comes_twice():
+    dates = [f"2024-10-27 0{hour}:00" for hour in (3, 2, 2, 1)]
+    table = {"date": dates, "inflow": [4, 3, 2, 1]}
+    result = simulate("PureDelay", input=table, time_unit="h", time_zone="Europe/Berlin", output_interval=1)
+    assert result[["time", "inflow"]].tolist() == [(0, 1), (1, 2), (2, 3), (3, 4)]
+
+
+def test_plain_times_that_look_like_months_stay_numbers():
+    assert simulate("PureDelay", input={"time": [1.2024, 2.2024], "inflow": [1, 1]})["time"][0] == 1.2024
 
 
 def test_a_spreadsheet_export_runs_as_it_is(tmp_path):

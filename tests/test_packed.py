@@ -232,3 +232,11 @@ def test_what_cannot_be_packed_is_refused(changes, text, tmp_path):
     with pytest.raises(InputError, match=re.escape(text)):
         build(replace(network("a => b", a=block("PureDelay"), b=block("PureDelay")), **changes), tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_that_stops_at_time_0_takes_the_step_of_its_system_file(tmp_path):
+    parts = {"rate": block("Formula", expression="sin(time / 50)"), "tank": block("Stock")}
+    system = replace(network("rate.y -> tank.inflow", **parts), start_time=-700, stop_time=0)
+    with Driver(build(system, tmp_path)).initialize(-700) as driver:
+        driver.step(700)
+        assert driver["tank.load"] == approx(simulate(system)["tank.load"][-1], rel=1e-9)

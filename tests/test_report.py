@@ -14,7 +14,7 @@ from selenium.webdriver import ActionChains, Keys
 from support import EXAMPLES, ROOT
 
 from fmu_components import __version__, build
-from fmu_components.report import series
+from fmu_components.report import curves
 
 pytest_plugins = ["reader"]
 pytestmark = pytest.mark.xdist_group("report")
@@ -75,7 +75,7 @@ def test_zooming_into_a_long_run_shows_the_recorded_rows(page, tmp_path):
 
 @pytest.mark.parametrize("limit", [("MAX_VALUES", 3000), ("MAX_BYTES", 20000)])
 def test_past_a_limit_only_recorded_points_are_kept(limit, page, tmp_path, monkeypatch):
-    monkeypatch.setattr(series, *limit)
+    monkeypatch.setattr(curves, *limit)
     options = ("--set", "expression=sin(time^2)*time", "--record", "y", "--stop-time", 30, "--step-size", 0.001)
     result = page.open(tmp_path, "Formula", *options)
     assert "lows and highs" in page.text("#thinned") and "thinned" in page.text(".legend")
@@ -254,8 +254,8 @@ def test_thirty_components_on_a_screen_on_paper_and_on_a_phone(page, tmp_path):
     with page.printed() as paper:
         texts = [sheet.get_textpage().get_text_range() for sheet in paper]
         assert "d19.cumulativeOutflow" in "".join("".join(texts).split())
-        curves = [each for sheet in paper for each in sheet.get_objects() if is_long_curve(each)]
-    assert plots == 6 and len(curves) >= len(page.all(".legend li"))
+        drawn = [each for sheet in paper for each in sheet.get_objects() if is_long_curve(each)]
+    assert plots == 6 and len(drawn) >= len(page.all(".legend li"))
 
     ActionChains(page.browser).move_to_element(page.one("[data-name=d1]")).perform()
     assert sorted(page.texts(".wire.lit", "dataset.target")) == ["d1", "d2", "f3"]

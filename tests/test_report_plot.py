@@ -81,3 +81,10 @@ def test_an_envelope_keeps_recorded_points_with_the_extremes(seed):
         assert (rows[times.astype(int), column + 1] == values).all() and (np.diff(times) > 0).all()
         assert (values.min(), values.max()) == (rows[:, column + 1].min(), rows[:, column + 1].max())
         assert times[[0, -1]].tolist() == [0, 99_999] and len(times) <= 500 and np.diff(times).max() < 2048
+
+
+def test_an_overlay_takes_an_array_and_each_lane_has_its_unit(plotted, tmp_path):
+    (tmp_path / "in.csv").write_text("time [h],Art,inflow [kg/h]\n0,A,1\n0,B,100\n")
+    options = ("--lanes", "Art", "--set", "nOutflows=2", "--stop-time", 9, "--overlay", "splitOutflow")
+    _, axes, lines = plotted("PureDelay", "--input", tmp_path / "in.csv", *options)
+    assert len(lines[0]) == 4 and "[kg/h]" in axes[0].get_ylabel()

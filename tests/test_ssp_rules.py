@@ -1,6 +1,5 @@
 """Reading SSP files, rule by rule."""
 
-import logging
 import zipfile
 
 import pytest
@@ -80,9 +79,21 @@ def last(path, *names, values=None, **settings):
 
 
 def test_a_name_that_matches_nothing_is_ignored(ssp, caplog):
-    caplog.set_level(logging.INFO)
     assert last(ssp([component("a", binding(u=2, x=9, colour=1))], [], [binding(oven__power=3)]), "a.x") == approx([2])
     assert "ignored: a.x, a.colour, oven.power" in caplog.text
+
+
+def test_a_misspelt_connector_and_a_name_given_twice_are_refused(ssp):
+    inner = system("inner", [component("b")], [connection("feed", "b.u")], feed="input")
+    with pytest.raises(InputError, match=r"a\.y: unknown connector 'inner\.fed'\. Did you mean 'inner\.feed'"):
+        simulate(ssp([component("a"), inner], [connection("a.y", "inner.fed")]))
+    with pytest.raises(InputError, match="two components are named a"):
+        simulate(ssp([component("a"), component("a")]))
+
+
+def test_a_source_that_is_too_long_for_a_file_name(ssp):
+    with pytest.raises(InputError, match="the archive has no file"):
+        simulate(ssp([component("a", source="a" * 300 + ".fmu")]))
 
 
 def test_with_a_mapping_only_what_it_maps_is_applied(ssp):

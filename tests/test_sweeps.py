@@ -77,3 +77,17 @@ def _forbid_reading(*paths):
             raise FileNotFoundError(arguments[0])
 
     sys.addaudithook(audit)
+
+
+def test_after_a_failure_only_the_failed_runs_are_done_again(tmp_path):
+    arguments = ("sweep", "PureDelay", "--vary", "delayTime=1,-1", "--workers", 1, "-o", "out.csv")
+    assert "out.journal.csv holds the other runs" in command(*arguments, folder=tmp_path).stderr
+    assert "1 of the 2 runs were taken from" in command(*arguments, folder=tmp_path).stderr
+
+
+def test_a_list_for_the_lanes_is_one_value():
+    done = command(
+        "sweep", "PureDelay", "--set", "width=2", "inflow=1", "--vary", "delayTime=[1,2],[3,4]", "--record", "load"
+    )
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [[float(row[f"load[{lane}].mean"]) for lane in (1, 2)] for row in rows] == [approx([1, 2]), approx([3, 4])]

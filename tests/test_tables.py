@@ -40,6 +40,8 @@ def inflow(text, tmp_path, **settings):
         "Export time: 2024-03-01 08:00\ntime,inflow\n0,1.5\n2,1200\n",
         ",time,inflow\n0,0,1.5\n1,2,1200\n",
         "#1\n# orders\ndouble inflow(2,2) # comment\n  0 1.5\n  2, 1200\n",
+        "#1 orders\ndouble inflow(2,2)\n0 1.5\n2 1200\n",
+        'time,inflow,note\n0,1.5,"late, again,\nby 2 days"\n2,1200,5" pipe\n',
         "time,inflow,note\n0,1.5,a\n2,3,b\n2,1200,c\n",
         "time,inflow,side\n0,1.5,after\n2,1.5,before\n2,1200,after\n",
         "time,inflow\n0,1.5\n2,1.5\n2,1.5\n2,1200\n2,1200\n",
@@ -65,6 +67,8 @@ def test_every_spelling_gives_the_same_result(text, tmp_path):
             "time,inflow\n2024-01-02,1\n",
             "row 2, column 'time': '2024-01-02' is a date or a time of day. Say what a time of 1 means",
         ),
+        ('time,inflow,note\n0,1,"a\n1,2,b\n2,3,c\n', "row 2, column 'note': a quote is not closed"),
+        ('time;note;inflow\n0;a;1\n1;";2\n2;";3\n3;b;4\n', "row 3, column 'note': a quote is not closed"),
         ("time,inflow\n2,1\n1,1\n", "row 3, column 'time': 1 comes after 2"),
         ("time,inflow,note\n0,1,2\n", "column 'note': unknown variable"),
         ("time,inflw\n0,1\n", "Did you mean 'inflow'?"),
@@ -349,3 +353,18 @@ def test_the_ends_of_a_series():
     assert delayed(series, 0.5, "PureDelay").tolist() == [5, 15, 25, 35]
     with pytest.raises(InputError, match='give a duration as in "2 days"'):
         delayed(series.set_axis(pd.date_range("2024", periods=4)), 2)
+
+
+def test_a_number_that_is_too_large_for_a_duration_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["time", "inflow"], [1e12, 1]):
+        book.active.append(row)
+    book.active["A2"].number_format = "[hh]:mm:ss"
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(InputError, match="too large for its format"):
+        simulate("PureDelay", input=tmp_path / "in.xlsx")
+
+
+def test_a_folder_is_no_table(tmp_path):
+    with pytest.raises(InputError, match="cannot read"):
+        simulate("PureDelay", input=tmp_path)

@@ -44,13 +44,15 @@ def sweep_system(options: Namespace) -> int:
             settings = ", ".join(f"{name}={value}" for name, value in case.items())
             log.error("error: the run with %s failed: %s", settings, reason)
         outputs.is_complete = not result.failures
-    if journal:
+        if journal and result.failures:
+            log.warning("%s holds the other runs. Give the same command again to do only the failed ones", journal)
+    if journal and outputs.is_complete:
         journal.unlink(missing_ok=True)
     return int(bool(result.failures))
 
 
 def _values(text: str) -> list[Any]:
-    """The values in `A,B,C`, where an expression's own commas do not count, or in `FIRST:LAST:STEP`."""
+    """The values in `A,B,C`, where the commas within brackets do not count, or in `FIRST:LAST:STEP`."""
     if text.count(":") == 2:
         with suppress(ArithmeticError):
             first, last, step = map(Decimal, text.split(":"))
@@ -58,8 +60,8 @@ def _values(text: str) -> list[Any]:
                 return [_number(str(first + index * step)) for index in range(int((last - first) / step) + 1)]
         raise InputError(f"{text!r} is not a range FIRST:LAST:STEP of at most {MAX_RUNS} values")
     parts, depth = [""], 0
-    for piece in re.split(r"([(),])", text):
-        depth += (piece == "(") - (piece == ")")
+    for piece in re.split(r"([][(),])", text):
+        depth += (piece in ("(", "[")) - (piece in (")", "]"))
         if piece == "," and not depth:
             parts.append("")
         else:

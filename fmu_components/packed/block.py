@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from math import inf
 from typing import Any, ClassVar
 
 from pythonfmu import DefaultExperiment
-from pythonfmu.logmsg import LogMsg
 
 from ..blocks.parts import common
 from ..core.clock import NEVER
@@ -16,42 +16,44 @@ from ..core.variables import Role, Value, mixed_seed
 from ..engine.ports import Port
 from ..slave import Block, Parameter, Part, for_master, part
 from ..slave.component import SlaveComponent
+from ..slave.relay import Relay
 from ..slave.state import StateKeeper
 from .blueprint import Blueprint
 from .inside import Inside, Origin, entity_blocks
 from .ports import Ports
 
 
-def packed_class(name: str, classes: Mapping[str, type], plan: Blueprint, description: str) -> type["PackedSystem"]:
+def packed_class(
+    name: str, classes: Mapping[str, type], blueprint: Blueprint, description: str
+) -> type["PackedSystem"]:
     """The block for a system, whose components are of these classes."""
-    body = {"classes": classes, "plan": plan, "__doc__": description, "__module__": __name__}
-    if plan.stop_time is not None:
-        body["default_experiment"] = DefaultExperiment(plan.start_time, plan.stop_time)
+    body = {"classes": classes, "blueprint": blueprint, "__doc__": description, "__module__": __name__}
+    if blueprint.stop_time is not None:
+        body["default_experiment"] = DefaultExperiment(blueprint.start_time, blueprint.stop_time)
     return type(PackedSystem)(name, (PackedSystem,), body, tag=f"system {name}", fields="")  # type: ignore[no-any-return, misc]
 
 
+class _Contents:
+    """What a packed system has beside its values. `inside` is there once it has started."""
+
+    ports: Ports
+    inside: Any = None
+    setters: dict[Port, tuple[str, Callable[[Value], None]]]
+    """For each variable inside that the host may change, the attribute with its value and what passes that on."""
+
+
 class _Holder(Part, tag="system holder", fields=""):
-    """Keeps the running system through a restore, which fills it and does not replace it."""
+    """What a part is made with is no state, so a restore leaves it in place."""
 
     def __init__(self) -> None:
-        self.held: list[Any] = []
-
-
-class _Relay(list[LogMsg]):
-    """Stands in for a component's queue of messages, and passes each on under the component's name."""
-
-    def __init__(self, block: Block, name: str) -> None:
-        self.block, self.name = block, name
-
-    def append(self, message: LogMsg) -> None:
-        self.block.log_queue.append(LogMsg(message.status, message.category, f"{self.name}: {message.msg}"))
+        self.contents = _Contents()
 
 
 class PackedSystem(Block, tag="packed system", fields="stop_time means"):
     """The engine takes its own steps within each of the host's."""
 
     classes: ClassVar[Mapping[str, type]]
-    plan: ClassVar[Blueprint]
+    blueprint: ClassVar[Blueprint]
 
     holder = part(_Holder)
     stop_time: float | None = None
@@ -63,20 +65,24 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
     def _new_components(self) -> dict[str, SlaveComponent]:
         return {
             name: SlaveComponent(
-                self.classes[name], values, name=name, resources=self.resources, messages=_Relay(self, name)
+                self.classes[name],
+                values,
+                name=name,
+                resources=self.resources,
+                messages=Relay(self, partial(str, name)),
             )
-            for name, values in self.plan.components.items()
+            for name, values in self.blueprint.components.items()
         }
 
     def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         components = self._new_components()
-        self.holder.held[:] = [ports := Ports(self.plan, components), None, {}]
+        self.holder.contents.ports = ports = Ports(self.blueprint, components)
         yield from ports.variables()
         if ports.seeds:
             about = "Selects the random streams. As it is, they are those of the system file."
             yield Parameter(ports.seed, about, name="seed", role=Role.SEED)
         if entity_blocks(components):
-            warm_up = NEVER if self.plan.warm_up is None else float(self.plan.warm_up)
+            warm_up = NEVER if self.blueprint.warm_up is None else float(self.blueprint.warm_up)
             yield Parameter(warm_up, "The time at which the statistics start anew.", name="warmUp", role=Role.WARM_UP)
         else:
             yield common.time_to_jump(PackedSystem._time_to_jump)._replace(attribute="timeToJump")  # type: ignore[attr-defined]
@@ -84,11 +90,11 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
 
     @property
     def ports(self) -> Ports:
-        return self.holder.held[0]  # type: ignore[no-any-return]
+        return self.holder.contents.ports
 
     @property
     def inside(self) -> Inside:
-        return self.holder.held[1]  # type: ignore[no-any-return]
+        return self.holder.contents.inside  # type: ignore[no-any-return]
 
     def setup_experiment(
         self, start_time: float, stop_time: float | None = None, tolerance: float | None = None
@@ -106,20 +112,21 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
             values += [
                 (port, mixed_seed(choice, seed)) for port, seed in seeds.items() if choice != (self.ports.seed, 0)
             ]
-        if getattr(self, "warmUp", NEVER) != (NEVER if self.plan.warm_up is None else self.plan.warm_up):
+        if getattr(self, "warmUp", NEVER) != (NEVER if self.blueprint.warm_up is None else self.blueprint.warm_up):
             values += [(Port(name, "warmUp"), self.warmUp) for name in self.ports.stations]
         self._begin(Origin(self.start_time, self.stop_time, values))
         self.means = {str(port): self.inside.network.get(port) for port in self.inside.meters}
 
     def _begin(self, origin: Origin) -> None:
         with _as_bad_input():
-            inside = Inside(self.plan, self._new_components(), origin)
-        setters = {port: (attribute, inside.setter(port)) for attribute, port in self.ports.changing}
-        self.holder.held[1:] = [inside, setters]
+            inside = Inside(self.blueprint, self._new_components(), origin)
+        contents = self.holder.contents
+        contents.inside = inside
+        contents.setters = {port: (attribute, inside.setter(port)) for attribute, port in self.ports.changing}
 
     def _take_inputs(self, only: Iterable[Port] | None = None) -> None:
         """Pass on what the host has set."""
-        setters: dict[Port, tuple[str, Callable[[Value], None]]] = self.holder.held[2]
+        setters = self.holder.contents.setters
         chosen = setters.values() if only is None else [setters[port] for port in only if port in setters]
         for attribute, set_value in chosen:
             set_value(getattr(self, attribute))
@@ -192,7 +199,7 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
         return {**state, "components": parts}
 
     def _keepers(self, state: dict[str, Any]) -> dict[str, StateKeeper]:
-        inside = self.inside or (state and Inside(self.plan, self._new_components(), state["origin"]))
+        inside = self.inside or (state and Inside(self.blueprint, self._new_components(), state["origin"]))
         return {name: each.keeper for name, each in inside.components.items()} if inside else {}
 
 

@@ -19,7 +19,7 @@ from .blueprint import POOL, Blueprint
 from .meter import Meter
 
 _UNKNOWN_SPAN = 10.0
-"""The length of the run that the default step is chosen for, if neither the system nor the host gives one."""
+"""If neither the system nor the host gives a stop time."""
 
 
 class Origin(NamedTuple):
@@ -35,52 +35,57 @@ def entity_blocks(components: Mapping[str, SlaveComponent]) -> dict[str, Any]:
     return {name: each.slave for name, each in components.items() if hasattr(each.slave, "take_arrivals")}
 
 
+def _span(blueprint: Blueprint, origin: Origin) -> float:
+    """The length of the run that the default step is chosen for."""
+    spans = (each.stop_time - each.start_time for each in (blueprint, origin) if each.stop_time is not None)
+    return next((span for span in spans if 0 < span < inf), _UNKNOWN_SPAN)
+
+
 class Inside:
     """Making it initializes the components, which have to be new."""
 
-    def __init__(self, plan: Blueprint, components: dict[str, SlaveComponent], origin: Origin) -> None:
+    def __init__(self, blueprint: Blueprint, components: dict[str, SlaveComponent], origin: Origin) -> None:
         self.components, self.origin = components, origin
-        ports = [Port(*name) for names in plan.ports.values() for name in names if name[0] != POOL]
+        ports = [Port(*name) for names in blueprint.ports.values() for name in names if name[0] != POOL]
         kinds = {port: components[port.component].model.variable(port.variable) for port in ports}
         outside = [port for port in ports if kinds[port].causality == "input"]
-        sources = Sources({Port(*target): Port(*source) for target, source in plan.sources})
-        sources.conversions = {Port(*target): Linear(*linear) for target, linear in plan.conversions}
+        sources = Sources({Port(*target): Port(*source) for target, source in blueprint.sources})
+        sources.conversions = {Port(*target): Linear(*linear) for target, linear in blueprint.conversions}
         blocks = entity_blocks(components)
         self.meters: dict[Port, Any] = {}
         for port in kinds:
-            if plan.conserve and port.component not in blocks and has_mean(kinds[port]):
+            if blueprint.conserve and port.component not in blocks and has_mean(kinds[port]):
                 components[name := f"mean of {port}"] = meter = SlaveComponent(Meter)
                 sources[Port(name, "u")], self.meters[port] = port, meter.slave
 
         values = dict(origin.values)
-        pools = {name: int(values.pop(Port(POOL, name), size)) for name, size in plan.pools.items()}
-        table = InputTable(plan.times, {Port(*name): cells for name, cells in plan.columns}, plan.interpolate)
-        start, host_span = origin.start_time, (origin.stop_time or -inf) - origin.start_time
-        span = (
-            plan.stop_time - plan.start_time if plan.stop_time else host_span if 0 < host_span < inf else _UNKNOWN_SPAN
+        pools = {name: int(values.pop(Port(POOL, name), size)) for name, size in blueprint.pools.items()}
+        table = InputTable(
+            blueprint.times, {Port(*name): cells for name, cells in blueprint.columns}, blueprint.interpolate
         )
+        start, span = origin.start_time, _span(blueprint, origin)
         setup = Setup(
             start,
             start + span,
             sources,
-            {**{Port(*name): value for name, value in plan.values}, **values},
+            {**{Port(*name): value for name, value in blueprint.values}, **values},
             table,
-            {Port(*name): value for name, value in plan.initial},
-            plan.step_size,
+            {Port(*name): value for name, value in blueprint.initial},
+            blueprint.step_size,
             None,
-            plan.master,
-            plan.tolerance,
-            plan.conserve,
+            blueprint.master,
+            blueprint.tolerance,
+            blueprint.conserve,
             outside,
-            midpoint=plan.midpoint,
-            longest_step=plan.finer_step or inf,
+            midpoint=blueprint.midpoint,
+            longest_step=blueprint.finer_step or inf,
         )
         stations = None
         if blocks:
             from ..blocks.entity_network import EntityNetwork  # here, so that other systems start without
 
             driven, shown = [*sources, *table.columns, *outside], [*sources.values(), *ports]
-            stations = EntityNetwork(blocks, plan.links, pools, driven=driven, read=shown, has_short_steps=False)
+            stations = EntityNetwork(blocks, blueprint.links, pools, driven=driven, read=shown, has_short_steps=False)
         simulation = Simulation(components, setup, stations)
         self.network, self.couplings, self.run = simulation.network, simulation.couplings, simulation.begin()
         self.step_size, self.books = simulation.step_size, Books(self.run)
@@ -89,7 +94,7 @@ class Inside:
         self._wires = {wire[-1][1]: (turn, wire) for turn, wire in enumerate(self.present[0].wires)}
         """For each input that is fed or connected, its turn and its wire."""
         self.run.schedule.events.shown_span = 0.0
-        if self._is_exact_at_any_step() and not plan.step_size:
+        if self._is_exact_at_any_step() and not blueprint.step_size:
             self.run.schedule.steps = Grid(None)
         self.network.run(self.present)
 
@@ -107,7 +112,6 @@ class Inside:
 
     def setter(self, port: Port) -> Callable[[Value], None]:
         """The function that gives an input or a tunable parameter its value, unless it has that."""
-
         slot = self.network.slot(*port)
 
         def set_value(value: Value) -> None:

@@ -1,3 +1,5 @@
+"""The mean of an output over a host's step."""
+
 from ..slave import Block, Input, Output
 
 

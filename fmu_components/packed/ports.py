@@ -21,11 +21,11 @@ _POOL_SIZE = Variable("parameter", 0, "The number of servers in a pool.", min=0)
 class Ports:
     """Where a method takes a `block`, that is the packed system."""
 
-    def __init__(self, plan: Blueprint, components: Mapping[str, SlaveComponent]) -> None:
-        self.plan, self.models = plan, {name: each.model for name, each in components.items()}
+    def __init__(self, blueprint: Blueprint, components: Mapping[str, SlaveComponent]) -> None:
+        self.blueprint, self.models = blueprint, {name: each.model for name, each in components.items()}
         self.stations = list(entity_blocks(components))
-        self.given = {Port(*name): value for name, value in plan.values}
-        self.behind = {name: [Port(*each) for each in names] for name, names in plan.ports.items()}
+        self.given = {Port(*name): value for name, value in blueprint.values}
+        self.behind = {name: [Port(*each) for each in names] for name, names in blueprint.ports.items()}
         self.inner = {name: self._variable(ports[0]) for name, ports in self.behind.items()}
         self.outputs = {self.behind[name][0]: v for name, v in self.inner.items() if not v.is_settable}
         self.changing = [
@@ -42,7 +42,7 @@ class Ports:
             port for _, port in self.changing if port.component in following and self._variable(port).tunable
         ]
         """The parameters that an output may follow at once as well."""
-        self._sources = {Port(*target): Port(*source) for target, source in plan.sources}
+        self._sources = {Port(*target): Port(*source) for target, source in blueprint.sources}
         self._open = {port: name for name, ports in self.behind.items() for port in ports}
         inputs = [variable for variable in self.inner.values() if variable.causality == "input"]
         self.has_smooth_inputs = any(v.type == "Real" and v.role != Role.PACE for v in inputs)
@@ -52,7 +52,7 @@ class Ports:
 
     def _variable(self, port: Port) -> Variable:
         if port.component == POOL:
-            return _POOL_SIZE._replace(start=self.plan.pools[port.variable])
+            return _POOL_SIZE._replace(start=self.blueprint.pools[port.variable])
         variable = self.models[port.component].variable(port.variable)
         return variable._replace(start=self.given.get(port, variable.start))
 
@@ -68,7 +68,7 @@ class Ports:
     def variables(self) -> Iterator[Variable]:
         """The ports, and what masters need to couple them exactly."""
         for name, inner in self.inner.items():
-            port, start = self.behind[name][0], float(inner.start) if name in self.plan.reals else inner.start
+            port, start = self.behind[name][0], float(inner.start) if name in self.blueprint.reals else inner.start
             shared = {key: getattr(inner, key) for key in ("unit", "min", "max", "tunable", "parse", "choices")}
             variable = Variable(inner.causality, start, inner.description, name, attribute=_PREFIX + name, **shared)
             if inner.is_settable:
@@ -79,7 +79,7 @@ class Ports:
             follows = tuple(dict.fromkeys(self._open[each] for each in upstream if each in self._open))
             getter = partial(self._read, port=port, follows=tuple(upstream) if follows else (), kind=type(start))
             coupling = Coupling(stepwise=f"coupling.isStepwise.{name}", delay="coupling.delay")
-            if self.plan.conserve and port.component not in self.stations and has_mean(inner):
+            if self.blueprint.conserve and port.component not in self.stations and has_mean(inner):
                 coupling = coupling._replace(last=f"coupling.last.{name}")
                 yield _local(coupling.last, 0.0, "Its mean over the last step.", partial(self._mean, port=port))
             yield _local(coupling.stepwise, 0, "1 if it changes only at events.", partial(self.is_stepwise, port=port))

@@ -1,3 +1,5 @@
+"""An input table as a block, for an SSP."""
+
 import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial

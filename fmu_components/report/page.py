@@ -14,6 +14,7 @@ from ..systems.plan import Plan
 from ..systems.results import Rows
 from . import provenance, wiring, wording
 from .bottleneck import longest_line, workloads
+from .curves import Curves
 from .entity_balance import entity_balance
 from .journal import Journal
 from .material_balance import material_balance
@@ -21,7 +22,6 @@ from .messages import Messages
 from .panels import COLOURS, MAX_OVERLAID, Panels
 from .provenance import Request
 from .readings import Readings
-from .series import Series
 from .stays import Stays
 from .time_in_system import times_in_system
 from .wall_clock import wall_clock
@@ -38,10 +38,10 @@ class Report:
         self.plan, self.request, self.panels = plan, request, panels or Panels(plan)
         self.files = provenance.files(plan, request.target)
         self.parameters = list(provenance.parameters(plan))
-        self.series, self.readings, self.journal = Series(plan, self.panels.signals), Readings(plan), Journal(plan)
+        self.curves, self.readings, self.journal = Curves(plan, self.panels.signals), Readings(plan), Journal(plan)
 
     def __call__(self, rows: Rows) -> None:
-        self.series(rows)
+        self.curves(rows)
 
     def begin(self, network: Network) -> None:
         self.readings.begin(network)
@@ -61,7 +61,7 @@ class Report:
             failure=failure,
             culprit=next((n for n in plan.models if failure.startswith(f"{wording.label(plan, n)} failed at")), None),
             end=data["end"],
-            rows=self.series.envelope.count,
+            rows=self.curves.envelope.count,
             thinned=sum("times" in signal for signal in data["signals"]),
             is_sampled=data["isSampled"],
             messages=messages,
@@ -94,19 +94,19 @@ class Report:
 
     def _data(self, stays: Stays | None, stages: list[dict[str, Any]], failure: str) -> dict[str, Any]:
         """What the scripts work with."""
-        plan, series = self.plan, self.series
-        panels = self.panels.arranged(series.envelope) if series.envelope.count else []
+        plan, curves = self.plan, self.curves
+        panels = self.panels.arranged(curves.envelope) if curves.envelope.count else []
         events = stays.arrived[stays.arrived < stays.until] if stays else np.empty(0)
-        is_sampled = bool(stays) and not series.has_rows_at(plan.start_time + events)
+        is_sampled = bool(stays) and not curves.has_rows_at(plan.start_time + events)
         return {
             "isSampled": is_sampled,
             "start": plan.start_time,
-            "end": series.tally.last[0] if series.envelope.count else plan.start_time,
+            "end": curves.tally.last[0] if curves.envelope.count else plan.start_time,
             "stop": plan.stop_time,
             "timeUnit": plan.system.time_unit or "",
             "calendar": plan.calendar and wall_clock(plan.calendar, plan.start_time, plan.stop_time),
             "hasFailed": bool(failure),
-            **series.data(self.readings, self.journal.blocks if is_sampled else ()),
+            **curves.data(self.readings, self.journal.blocks if is_sampled else ()),
             "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
             "colours": COLOURS,
             "mostOverlaid": MAX_OVERLAID,

@@ -44,10 +44,11 @@ class Panels:
         return Panel("", columns)
 
     def _matching(self, pattern: str) -> list[int]:
-        """`*` and `?` are wildcards, as in `record`."""
+        """As in `record`, `*` and `?` are wildcards, and an array's name stands for its elements."""
         expression = re.escape(re.sub(r"\*+", "*", pattern)).replace(r"\*", ".*").replace(r"\?", ".")
         names = [signal.name for signal in self.signals]
-        if found := [column for column, name in enumerate(names) if re.fullmatch(expression, name)]:
+        matches = re.compile(expression).fullmatch
+        if found := [column for column, name in enumerate(names) if matches(name) or matches(stem(name))]:
             return found
         raise InputError(f"--overlay: {unknown('result', pattern, names)} Only what is recorded can be drawn")
 

@@ -11,7 +11,7 @@ from ..core.variables import FOR_MASTERS, MAX_INTEGER, Role, Variable
 from ..engine.ports import Port
 from ..systems.arrival_logs import LOG, is_file_name
 from ..systems.plan import Plan
-from .units import declared_unit
+from .unit_labels import declared_unit
 from .wording import duration, moment
 
 _LONGEST_VALUE = 2000
@@ -55,9 +55,10 @@ def settings(plan: Plan, request: Request) -> list[Setting]:
         "master": system.master,
         "tolerance": system.master == "adaptive" and system.tolerance,
         "conserve": not system.conserve and "false",
+        "midpoint": system.midpoint is not None and _text(system.midpoint),
         "seed": str(system.seed) if system.seed is not None else is_random and "none, so each block has its own",
         "interpolate": has_table and _text(system.interpolate),
-        **{key: getattr(system, key) for key in ("sheet", "date_order", "time_zone")},
+        **{key: getattr(system, key) for key in ("lanes", "sheet", "date_order", "time_zone")},
         **{key: _pairs(getattr(system, key)) for key in ("columns", "where", "initial")},
         "record": " ".join(system.record or ()),
     }

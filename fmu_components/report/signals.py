@@ -11,7 +11,7 @@ from ..core.variables import Role, Variable
 from ..engine.ports import Port
 from ..packaging.registry import find_block, make_component
 from ..systems.plan import Plan
-from .units import unit_of
+from .unit_labels import unit_label
 
 
 class Kind(Enum):
@@ -66,7 +66,7 @@ def signals_of(plan: Plan) -> list[Signal]:
         kind = _kind(plan.models[port.component], variable)
         if (fed := _kind(plan.models[source.component], plan.variable(source))) in (Kind.TOTAL, Kind.STATISTIC):
             kind = fed
-        signals.append(Signal(name, port, kind, unit_of(plan, port), variable.description, plan.is_held(port)))
+        signals.append(Signal(name, port, kind, unit_label(plan, port), variable.description, plan.is_held(port)))
     return signals
 
 

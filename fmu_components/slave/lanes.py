@@ -1,12 +1,11 @@
 """Any block, many times over: one slave whose lanes are lone blocks that share a clock."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any, ClassVar
 
 from pythonfmu import Fmi2Slave
-from pythonfmu.logmsg import LogMsg
 
 from ..core.arrays import in_lane, split_index
 from ..core.clock import Clock
@@ -17,6 +16,7 @@ from .assembly import Assembly, Held
 from .block import Block
 from .lane_values import WIDTH, LaneValues
 from .law import Law, has_law
+from .relay import Relay
 
 MAX_VARIABLES = 2_000_000
 
@@ -96,7 +96,8 @@ class WideAssembly(Assembly):
         block = self.block.lone(self.values.of_lane(index), place=self.place, is_lane=True, **options)
         lane: Assembly = block._assembly
         lane.use_clock(self.clock)
-        lane.warned, block.log_queue = self.warned, _Relay(self, index)  # one warning will do for all lanes
+        lane.warned = self.warned  # one warning will do for all lanes
+        block.log_queue = Relay(self.block, partial(self._lane_name, index))
         for holder in (block, *lane.parts.values()):
             self._index[id(holder)] = index
         if not index:
@@ -139,9 +140,12 @@ class WideAssembly(Assembly):
         followed = tuple(in_lane(name, lane) for name in variable.feedthrough for lane in lanes)
         return Held(variable._replace(attribute="least", getter=attrgetter("least"), feedthrough=followed), every)
 
+    def _lane_name(self, index: int) -> str:
+        return f"lane {self.labels[index]}"
+
     def blamed(self, index: int, error: Exception) -> InputError:
         """An error, with the lane that it is from."""
-        return InputError(f"lane {self.labels[index]}: {error}")
+        return InputError(f"{self._lane_name(index)}: {error}")
 
     def on_touched(self, action: Callable[[Assembly], object]) -> None:
         """Do something with each lane that has been given a value since this was last called."""
@@ -244,14 +248,3 @@ class _Every:
     @property
     def least(self) -> Any:
         return min(map(self.read, self.holders))
-
-
-class _Relay(list[LogMsg]):
-    """Stands in for a lane's queue of messages, and passes each on with the lane's name."""
-
-    def __init__(self, wide: WideAssembly, index: int) -> None:
-        self.wide, self.lane = wide, index
-
-    def append(self, message: LogMsg) -> None:
-        text = f"lane {self.wide.labels[self.lane]}: {message.msg}"
-        self.wide.block.log_queue.append(LogMsg(message.status, message.category, text))

@@ -27,6 +27,10 @@ from .units import in_time_unit, named_unit, scaled
 
 _JITTER = 0.1
 """A logger's rows are evenly spaced if no more than this share of them is off by more than this share."""
+_HELD_FLOW = (
+    "some lanes have no row at some times, and {!r} is never 0. A flow goes on until its lane's next row, "
+    "so add rows with 0 where nothing flows"
+)
 
 
 class Series(NamedTuple):
@@ -157,6 +161,8 @@ class Columns:
                     for port in ports:
                         self.connections.claim(port, drive.start_values if port in drive.start_values else drive.fed)
                     cells = self._checked(self.converted(numbers, column, ports), column, first)
+                    if spread and column in summed and not interpolate and self._has_no_pauses(spread, cells, first):
+                        table.mention(logging.WARNING, _HELD_FLOW.format(table.heading(column)))
                     if spread:
                         self._share_out(spread, cells, ports, drive, interpolate)
                     else:
@@ -184,6 +190,10 @@ class Columns:
             drive.fed[ports[0]] = common
         else:
             raise InputError(f"rows of one time differ, but {members.lanes.shown(ports[0])} has no lanes to take them")
+
+    def _has_no_pauses(self, spread: Spread, cells: NDArray[Any], port: Port) -> bool:
+        """Whether a flow looks like an export that leaves out the periods with no orders."""
+        return self._lone_name(port).variable in FLOWS and bool(cells.all()) and spread.skips_rows()
 
     def _lone_name(self, port: Port) -> Port:
         return Port(port.component, self.members.models[port.component].lane_of(port.variable)[0])

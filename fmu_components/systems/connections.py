@@ -31,12 +31,16 @@ class Connections:
         for connection in (text for text in system.connections if "=>" in text):
             with at(f"connection {connection!r}"):
                 moves[connection] = self._parse_move(connection)
-        self._taken: set[Port] = set()
+        self._taken: dict[str, set[str]] = {}
+        """For each block, the exits that a link leaves."""
         self._inflows: dict[str, list[list[Port]]] = {}
         """For each block, the flows that enter each of its lanes."""
         for connection in system.connections:
             with at(f"connection {connection!r}"):
-                self._move(*moves[connection]) if connection in moves else self._copy(connection)
+                if connection in moves:
+                    self._move(*moves[connection])
+                else:
+                    self._copy(connection)
         for target, flows in self._inflows.items():
             with at(f"the links to {target}"):
                 inflows = members.elements(Port(target, "inflow"))
@@ -126,12 +130,8 @@ class Connections:
             if name not in self.members.models:
                 raise unknown("component", name, self.members.models)
         exits = self.members.models[source].variables.get("nExits")
-        if (
-            number
-            and exits
-            and int(number) > int(exits.start)
-            and not self.members.is_given(Port(source, "probabilities"))
-        ):
+        is_beyond = number and exits and int(number) > int(exits.start)
+        if number and is_beyond and not self.members.is_given(Port(source, "probabilities")):
             self.members.rebuild(source, {"nExits": int(number)})
         return source, f"[{int(number)}]" if number else "", ends[1]
 
@@ -145,13 +145,11 @@ class Connections:
         exit, is_entities = Port(source, exits[0]), exits[0].startswith("departures")
         if not self._causality(Port(target, "arrivals" if is_entities else "inflow")):
             raise InputError(f"{target} takes no {'entities' if is_entities else 'material'}")
-        whole = [
-            each for each in self._taken if each.component == source and "outflow" in (each.variable, exit.variable)
-        ]
-        if exit in self._taken or whole:
+        used = self._taken.setdefault(source, set())
+        if exit.variable in used or (used and "outflow" in (*used, exit.variable)):
             remedy = "an EntitySelect" if is_entities else "nOutflows"
             raise InputError(f"another link leaves {source}{ending} already. Divide what leaves with {remedy}")
-        self._taken.add(exit)
+        used.add(exit.variable)
         if not is_entities:
             self._add_flows(exit, target)
         elif self.members.is_station(source) and self.members.is_station(target):
@@ -215,7 +213,7 @@ class Connections:
                 continue
             is_linked = members.is_station(source) and members.is_station(target)
             if is_linked and sources.get(records) in (None, Port(source, f"entitiesOut{ending}")):
-                if Port(source, variable) in self._taken:
+                if variable in self._taken.get(source, ()):
                     raise InputError(f"{source}{ending} has both a link and wires to {target}. Keep the link")
                 self.links.append(Link(source, int(ending[1:-1] or 1) - 1, target))
                 self.without_records += [] if sources.pop(records, None) else [target]

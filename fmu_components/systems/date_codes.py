@@ -14,6 +14,7 @@ DATE = "date"
 """As the unit of a time column, it says that the numbers there are dates."""
 
 _DATE_NAMES = ("date", "datum", "datetime", "date/time")
+_WEEK, _MONTH = "week|woche|^[kc]w$", "month|monat"
 _SPREADSHEET = (2e4, 8e4)
 """Its days from 1954 to 2119."""
 _UNIX = (5e8, 4e9)
@@ -35,6 +36,10 @@ def coded_dates(sheet: Sheet, column: int, numbers: Numbers, order: str | None) 
             return texts([f"{year}-01-01" for year in codes.tolist()]), None
         if is_date and order and low > 10100 and high < 1e6 and not (low > _SPREADSHEET[0] and high < _SPREADSHEET[1]):
             return texts([re.sub(r"(..)(..)(..)", r"\1-\2-\3", f"{code:06}") for code in codes.tolist()]), None
+    elif (is_date or re.search(f"{_WEEK}|{_MONTH}", name)) and (
+        cells := _months_or_weeks(_undotted(numbers), name, is_date)
+    ):
+        return texts(cells), None
     if not (is_date or name == "timestamp"):
         return None
     for per_second in (1, 1e3, 1e6, 1e9):
@@ -73,6 +78,14 @@ def _days(codes: NDArray[np.int64], is_date: bool) -> list[str]:
     return ["{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*row) for row in parts.tolist()]
 
 
+def _undotted(numbers: Numbers) -> NDArray[np.int64]:
+    """202403 for 03.2024 or 2024.03, and 0 for what is neither."""
+    before, after = np.divmod(np.clip(numbers, 0, 1e4), 1)
+    codes = np.where(before < 100, after * 1e6 + before, before * 100 + after * 100)
+    is_whole = np.abs(codes - codes.round()) < 1e-6
+    return np.where(is_whole & ((before >= 100) | (codes.round() % 100 == before)), codes.round(), 0).astype(np.int64)
+
+
 def _months_or_weeks(codes: NDArray[np.int64], name: str, is_date: bool) -> list[str]:
     """202403, where the heading or the turn of a year shows which it is."""
     years, parts = np.divmod(codes, 100)
@@ -80,9 +93,9 @@ def _months_or_weeks(codes: NDArray[np.int64], name: str, is_date: bool) -> list
         return []
     distinct = np.unique(codes)
     gaps = set(np.diff(distinct)[distinct[1:] % 100 == 1].tolist())
-    if re.search("week|woche|^[kc]w$", name) or gaps & {101 - 52, 101 - 53}:
+    if re.search(_WEEK, name) or gaps & {101 - 52, 101 - 53}:
         return [f"{year}-W{week:02}" for year, week in zip(years.tolist(), parts.tolist())]
-    is_named = re.search("month|monat", name) or (is_date and years.min() > 2012)  # 201203 may be 2020-12-03
+    is_named = re.search(_MONTH, name) or (is_date and years.min() > 2012)  # 201203 may be 2020-12-03
     if parts.max() <= 12 and (is_named or 101 - 12 in gaps):
         return [f"{year}-{month:02}" for year, month in zip(years.tolist(), parts.tolist())]
     return []

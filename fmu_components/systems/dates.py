@@ -16,14 +16,19 @@ from .sheets import Sheet, texts
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(
-    rf"\s*(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}\b(?!\.\d)|\d{{4}}-\d\d-\d\dT|\d{{4}}-W?\d\d\s*$|\d{{8}}T\d|\d\d?:\d\d"
+    rf"\s*(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}\b(?!\.\d)|\d{{4}}-\d\d-\d\d[T_]|\d{{8}}T\d|\d\d?:\d\d"
+    rf"|(\d{{4}}(-?W\d\d|-?Q[1-4]|-\d\d|/(0\d|1[0-2]))|(0?\d|1[0-2])/\d{{4}})\s*$"
     rf"|(\w+,? )?(\d\d?(st|nd|rd|th|\.)?[ -]?)?({_MONTHS})[a-z]*\.?[ ,-]*\d)",
     re.IGNORECASE,
 )
 _NUMERIC = re.compile(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d])\,?", re.MULTILINE)
 """A date of which the order is not plain, as it is when the year comes first in full."""
-_WEEK = re.compile(r"^(\d{4})-?W(\d\d)$", re.MULTILINE)
-_ZONE = re.compile(r"(?:Z|UTC|GMT|\d:\d\d(?:[.,]\d+)? ?(?:[AP]M )?[+-]\d\d?(?::?\d\d)?|T\d{4,6}[+-]\d+)$", re.MULTILINE)
+_SHORT_MONTH = re.compile(rf"^({_MONTHS})-(\d\d)$", re.IGNORECASE | re.MULTILINE)
+"""Mar-24, as Excel shows a month."""
+_ZONE_NAME = re.compile(r"(?<=:\d\d)((?:[.,]\d+)?(?: [AP]M)?) (?![AP]M|UTC|GMT)([A-Z]{3,5})\b")
+"""Such as CET, after the end of a time of day."""
+_WEST = re.compile(r"(?<= )\d\d?:\d\d-(\d\d:\d\d)$", re.MULTILINE)
+"""A time with an offset, or else the two ends of a span."""
 _CLOCK = re.compile(r"\s*(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*")
 
 
@@ -107,40 +112,76 @@ def named_zone(name: str | None) -> tzinfo | None:
 
 def read_dates(sheet: Sheet, column: int, order: str | None, zone: tzinfo | None) -> Dates:
     """Those with no zone of their own are in `zone`, if there is one."""
+    cells = sheet.columns[column]
+    zone_names: list[str] = []
+    if cells.dtype.kind == "M":
+        moments, own = _checked(sheet, column, cells.astype("datetime64[us]")), sheet.zone
+    else:
+        text, zone_names = _without_zone_names(sheet, column, _in_iso_order(sheet, column, order), zone)
+        moments, own = _parsed(sheet, column, text)
+    if own or not zone:
+        return Dates(moments, zone or own)
     import pandas as pd
 
-    cells, own = sheet.columns[column], sheet.zone
-    if cells.dtype.kind == "M":
-        moments = cells.astype("datetime64[us]")
-    else:
-        lines = _in_iso_order(sheet, column, order)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of spellings that it will stop reading
-            stamps = pd.to_datetime(lines, format="mixed", utc=True, errors="coerce")
-        moments = stamps.tz_localize(None).to_numpy("datetime64[us]")
+    forwards = slice(None, None, -1 if moments[0] > moments[-1] else 1)  # to tell an hour that comes twice
+    try:
+        zoned = pd.DatetimeIndex(moments[forwards]).tz_localize(zone, ambiguous="infer")[forwards]
+    except Exception as error:  # its kind depends on pandas' version
+        reason = str(error).partition(". ")[0].partition(", try")[0]
+        raise InputError(f"column {sheet.headings[column]!r} does not fit the clocks in {zone}: {reason}") from None
+    for row, (name, shown) in enumerate(zip(zone_names, zoned.strftime("%Z") if zone_names else ())):
+        if name and name != shown:
+            raise InputError(f"{sheet.place(row, column)} does not fit the clocks in {zone}, which show {shown}")
+    return Dates(zoned.tz_convert(None).to_numpy(), zone)
+
+
+def _checked(sheet: Sheet, column: int, moments: Moments) -> Moments:
     for (row,) in np.argwhere(np.isnat(moments) | (moments < np.datetime64("1000")))[:1]:
         raise InputError(f"{sheet.place(row, column)} is not a date with a year, such as 2024-03-31 08:00+01:00")
-    if cells.dtype.kind != "M" and (count := len(_ZONE.findall("\n".join(lines)))):
-        if count < len(lines):
-            row = next(row for row, line in enumerate(lines) if not _ZONE.search(line))
-            raise InputError(f"{sheet.place(row, column)} has no time zone, but other rows have. Give all or none")
-        own = timezone(pd.Timestamp(lines[0]).utcoffset())
-    if zone and not own:
-        try:
-            moments = pd.DatetimeIndex(moments).tz_localize(zone, ambiguous="infer").tz_convert(None).to_numpy()
-        except Exception as error:  # its kind depends on pandas' version
-            reason = str(error).partition(". ")[0].partition(", try")[0]
-            raise InputError(f"column {sheet.headings[column]!r} does not fit the clocks in {zone}: {reason}") from None
-    return Dates(moments, zone or own)
+    return moments
 
 
-def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> list[str]:
-    """The cells, with the year first. A library would guess the order for each cell by itself."""
+def _parsed(sheet: Sheet, column: int, text: str) -> Dates:
+    """The lines of a text, with the zone of the first. All or none have to have one."""
+    import pandas as pd
+
+    # pandas would take "today", and give a bare time of day today's date.
+    lines = [line if line[4:5] == "-" or (is_date(line) and ":" not in line[:3]) else "" for line in text.split("\n")]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of spellings that it will stop reading
+        stamps = pd.to_datetime(lines, format="mixed", utc=True, errors="coerce")
+        moments = _checked(sheet, column, stamps.tz_localize(None).to_numpy("datetime64[us]"))
+        firsts = dict(zip(reversed(_shapes(text)), reversed(range(len(lines)))))
+        offsets = {row: pd.Timestamp(lines[row]).utcoffset() for row in firsts.values()}
+    if len(bare := [row for row, offset in offsets.items() if offset is None]) == len(offsets):
+        return Dates(moments, None)
+    if bare:
+        raise InputError(f"{sheet.place(min(bare), column)} has no time zone, but other rows have. Give all or none")
+    western = set(_WEST.findall(text))
+    if len(western) > 2 or max(western, default="") > "12:00":  # a zone has two offsets, and none is further behind
+        raise InputError(f"{sheet.place(0, column)} is a span of time. Keep only its start")
+    return Dates(moments, timezone(offsets[0]))
+
+
+def _shapes(text: str) -> list[str]:
+    """Its lines with 0 for each digit. A column has only a few different ones, which are quick to look at."""
+    return text.translate(str.maketrans("123456789", "0" * 9)).split("\n")
+
+
+def _without_zone_names(sheet: Sheet, column: int, text: str, zone: tzinfo | None) -> tuple[str, list[str]]:
+    """The text without names such as CET, and each line's if there are any. Many stand for several zones."""
+    if not any(map(_ZONE_NAME.search, set(_shapes(text)))):
+        return text, []
+    names = [match[2] if match else "" for match in map(_ZONE_NAME.search, text.split("\n"))]
+    if not zone:
+        row = next(row for row, name in enumerate(names) if name)
+        raise InputError(f"{sheet.place(row, column)} is in {names[row]}. Say where that is, with --time-zone")
+    return _ZONE_NAME.sub(r"\1", text), names
+
+
+def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> str:
+    """The cells as lines, with the year first. A library would guess the order for each cell by itself."""
     text = "\n".join(" ".join(cell.split()) for cell in sheet.columns[column])
-    if "UTC" in text or "GMT" in text:
-        text = re.sub(r" ?(UTC|GMT)(?=[+-])", "", text)  # or UTC+2 would be read as POSIX has it, two hours behind
-    if "W" in text:
-        text = _WEEK.sub(_monday, text)
     if days := {match[0]: match for match in _NUMERIC.finditer(text)}:
         first = next(iter(days.values()))
         # Nobody puts the month first between dots, and a short year comes first only between dashes.
@@ -154,22 +195,41 @@ def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> list[str]:
                 "Say which comes first, with --date-order dmy or mdy"
             )
         text = _NUMERIC.sub(lambda match: best[match[0]] or "no date", text)
-    # pandas would take "today", and give a bare time of day today's date.
-    return [line if line[4:5] == "-" or (is_date(line) and ":" not in line[:3]) else "" for line in text.split("\n")]
+    if len({match[1] for match in _SHORT_MONTH.finditer(text)}) > 1:  # in one month they may be its days
+        text = _SHORT_MONTH.sub(lambda match: f"{match[1]} {_full_year(int(match[2]))}", text)
+    shapes = "\n".join(set(_shapes(text)))
+    for pattern, replacement in _RESPELLINGS.items():
+        if re.search(pattern, shapes, re.MULTILINE):
+            text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text
 
 
 def _iso(match: re.Match[str], order: str) -> str:
     parts = dict(zip(order, map(int, match.group(1, 3, 4))))
-    year = parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 69 else 1900)
     with suppress(ValueError):
-        return date(year, parts["m"], parts["d"]).isoformat()
+        return date(_full_year(parts["y"]), parts["m"], parts["d"]).isoformat()
     return ""
+
+
+def _full_year(year: int) -> int:
+    return year + (0 if year > 99 else 2000 if year < 69 else 1900)
 
 
 def _monday(week: re.Match[str]) -> str:
     with suppress(ValueError):
         return date.fromisocalendar(int(week[1]), int(week[2]), 1).isoformat()
     return week[0]
+
+
+_RESPELLINGS: dict[str, Any] = {
+    r" ?(UTC|GMT)(?=[+-])": "",  # or UTC+2 would be read as POSIX has it, two hours behind
+    r"^(\d{4})-?W(\d\d)$": _monday,
+    r"^(\d{4})-?Q(\d)$": lambda match: f"{match[1]}-{3 * int(match[2]) - 2:02}-01",
+    r"^(\d\d?)/(\d{4})$": lambda match: f"{match[2]}-{int(match[1]):02}-01",
+    r"(?<=^\d{4}-\d\d-\d\d)[ _T](\d\d?)([-.])(\d\d)\2(\d\d)": r" \1:\3:\4",  # or the minutes would be an offset
+    r"(?<=^\d{4}-\d\d-\d\d)[ _](\d\d?)[-.](\d\d)$": r" \1:\2",
+}
+"""What pandas would refuse or misread, and how it reads the same."""
 
 
 def single_date(key: str, value: str | date | datetime, order: str | None, zone: tzinfo | None) -> Dates:

@@ -50,7 +50,7 @@ def read_sheet(source: Any, time: str = "", part: str | None = None, labels: Seq
 
 
 def _from_text(text: str, time: str, part: str | None, labels: Sequence[str]) -> Sheet:
-    if re.match(r"#1\s*\n\s*(#.*\n\s*)*(double|float)\s", text):
+    if re.match(r"#1\b.*\n\s*(#.*\n\s*)*(double|float)\s", text):
         return _from_modelica(text, part)
     _refuse_part(part)
     data = text.encode()
@@ -65,8 +65,21 @@ def _from_text(text: str, time: str, part: str | None, labels: Sequence[str]) ->
         sheet = _from_rows(header, (row for row in _rows(data, delimiter) if row[0] > number))
     except csv.Error as error:
         raise InputError(f"this is not CSV: {error}") from None
+    _refuse_swallowed_rows(sheet, number, delimiter)
     sheet.has_decimal_points = delimiter == ","
     return sheet
+
+
+def _refuse_swallowed_rows(sheet: Sheet, header_row: int, delimiter: str) -> None:
+    """A remark in quotes may have several lines. But after a stray quote those are the next rows."""
+    for row in np.flatnonzero(np.diff(sheet.rows, prepend=header_row) > 1):
+        for heading, cell in zip(sheet.headings, (column[row] for column in sheet.columns)):
+            later = re.split(f"[\n{delimiter}]", cell.partition("\n")[2])
+            if cell.count(delimiter) >= len(sheet.columns) - 1 and any(is_number(c) or is_date(c) for c in later):
+                start = sheet.rows[row] - cell.removesuffix("\n").count("\n")
+                raise InputError(
+                    f"row {start}, column {heading!r}: a quote is not closed, and takes in the rows below. Remove it"
+                )
 
 
 def _refuse_part(part: str | None) -> None:

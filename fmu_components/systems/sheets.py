@@ -1,7 +1,7 @@
 """A table's cells under their headings, before anything is made of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -78,7 +78,7 @@ def texts(cells: Sequence[str]) -> Cells:
     return np.fromiter(cells, object, len(cells))
 
 
-def listed(labels: Cells) -> str:
+def listed(labels: Iterable[str]) -> str:
     """The first few different ones, for a message."""
     distinct = list(dict.fromkeys(labels))
     return ", ".join(distinct[:_SHOWN]) + (f" and {len(distinct) - _SHOWN} more" if len(distinct) > _SHOWN else "")

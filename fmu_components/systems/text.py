@@ -14,6 +14,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
         return path.read_bytes()
     except FileNotFoundError:
         raise InputError(f"there is no file {path}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -1,6 +1,7 @@
 """The cells of a workbook, as text."""
 
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from ..packaging.archives import MAX_UNPACKED_BYTES
 MAX_SHEET_CELLS = 50_000_000
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,12})"[^<>]*(?<!/)>(?!</c>)')
+_CELL = re.compile(rb"""[<:]c (?:[^<>]* )?r=["']([A-Z]{1,3})(\d{1,12})["'][^<>]*(?<!/)>(?!</c>)""")
 """One of an .xlsx that has more than a format."""
 
 
@@ -28,9 +29,11 @@ def read_workbook(data: bytes) -> dict[str, Any]:
         _check_size(data)
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
-        return {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*load_merged_cells")  # either default will do
+            return {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
-        raise InputError(f"this is not a readable workbook: {error}") from None
+        raise InputError(f"this is not a readable workbook: {error}. If it is text, end its name in .csv") from None
 
 
 def _check_size(data: bytes) -> None:
@@ -53,7 +56,10 @@ def _check_size(data: bytes) -> None:
 
 def filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     """Those that are not blank, each with its number."""
-    rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
+    try:
+        rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
+    except OverflowError:
+        raise InputError(f"a number in the sheet {sheet.name!r} is too large for its format, that of a time") from None
     cells = ((number, list(map(as_text, row))) for number, row in rows if row.count("") < len(row))
     return (row for row in cells if "".join(row[1]).strip())
 

@@ -1,5 +1,6 @@
 """The files of an SSP, which may hold further archives."""
 
+import os
 import shutil
 import weakref
 from pathlib import Path
@@ -36,7 +37,7 @@ class Member:
 
     def __init__(self, archive: Archive, root: Path | None, base: Path, source: str) -> None:
         self.archive, self.root, self.path = archive, root, (base / unquote(source)).resolve()
-        if not (self.path.is_relative_to(root or self.path) and self.path.is_file()):
+        if not (self.path.is_relative_to(root or self.path) and os.path.isfile(self.path)):
             raise InputError(f"the archive has no file {source!r}" if root else f"there is no file {self.path}")
 
     def __fspath__(self) -> str:

@@ -8,12 +8,13 @@ from ...core.errors import InputError
 from ...core.units import Linear
 from ...core.variables import convert
 from .archive import Member
-from .transformations import Definitions, Kind, conversion
+from .transformations import WIDEST, Definitions, Kind, conversion
 
 _TYPES = {
     "ParameterBinding": "application/x-ssp-parameter-set",
     "ParameterMapping": "application/x-ssp-parameter-mapping",
 }
+_MAPPED_AS = {"Boolean": "Boolean", "Enumeration": "String"}
 
 
 class Bound(NamedTuple):
@@ -30,25 +31,17 @@ class Bound(NamedTuple):
         words = [each.attrib["value"] for each in self.typed.iterfind("{*}Value")]
         if text is not None:
             words = [text] if tag in ("String", "Enumeration") else text.split()
+        change = conversion(self.entry, self.kind._replace(choices=None), taken._replace(choices=None))
         # An item goes by its name, so its number in the file does not matter unless a mapping of numbers asks for it.
         by_number = self.entry is not None and self.entry.find("{*}IntegerMappingTransformation") is not None
-        change = conversion(self.entry, self.kind._replace(choices=None), taken._replace(choices=None))
-        if (
-            change is not None
-            and tag == "Enumeration"
-            and by_number
-            and (choices := self.kind.choices or taken.choices)
-        ):
-            values: list[Any] = [change(choices.numbers[word]) for word in words]
-        elif change is not None and tag != "String":
-            kind = (
-                "Real"
-                if isinstance(change, Linear)
-                else {"Boolean": "Boolean", "Enumeration": "String"}.get(tag, "Integer")
-            )
-            values = [change(convert(word, kind, (-(2**63), 2**64) if kind == "Integer" else None)) for word in words]  # type: ignore[arg-type]
+        values: list[Any]
+        if change is None or tag == "String":
+            values = words
+        elif tag == "Enumeration" and by_number and (choices := self.kind.choices or taken.choices):
+            values = [change(choices.numbers[word]) for word in words]
         else:
-            values = list(words)
+            kind = "Real" if isinstance(change, Linear) else _MAPPED_AS.get(tag, "Integer")
+            values = [change(convert(word, kind, WIDEST if kind == "Integer" else None)) for word in words]  # type: ignore[arg-type]
         return values[0] if len(values) == 1 else values
 
 

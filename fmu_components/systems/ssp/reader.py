@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
-from ...core.errors import InputError, at
+from ...core.errors import InputError, at, unknown
 from ...core.units import Linear, Unit
 from ...engine.ports import Port
 from ...fmi.annotations import TOOL
+from ..sheets import listed
 from ..system import System
 from ..units import named_unit, time_unit, unit_of
 from .archive import Archive, Member
@@ -75,6 +76,7 @@ class _Reader:
             self.neighbours.setdefault(end, []).append((start, element))
 
     def system(self) -> System:
+        self._refuse_dead_ends()
         self._bind()
         seen: set[End] = set()
         for end in self.neighbours:
@@ -83,6 +85,14 @@ class _Reader:
                 self._connect(group)
         ports = {**self.ports, **self.settings.pop("ports", {})}
         return System(self.components, self.connections, ports=ports, ssp=self.extras, **self.settings)
+
+    def _refuse_dead_ends(self) -> None:
+        """A misspelt connector of a system would leave the input behind it with no value."""
+        connectors = self.structure.connectors
+        for end, others in self.neighbours.items():
+            if end.owner in self.structure.systems and end not in connectors and len(others) == 1:
+                with at(f"the connection of {others[0][0]}"):
+                    raise unknown("connector", str(end), (str(each) for each in connectors if each.owner == end.owner))
 
     def _variable(self, end: End) -> Any:
         """That of a component's connector, or the first of its elements."""
@@ -100,7 +110,7 @@ class _Reader:
         return own.over(declared)
 
     def _bind(self) -> None:
-        """A name that matches nothing is ignored. One that matches several, by dots in their names, sets them all."""
+        """As SSP has it, a name that matches nothing is ignored. One that matches several sets them all."""
         ignored = []
         of_systems: dict[str, list[End]] = {}
         for end in (end for end in self.structure.connectors if end.owner not in self.models):
@@ -115,8 +125,8 @@ class _Reader:
                 for end in of_systems.get(name, ()):
                     self.own_values[end] = (bound.value(self._kind(end).over(bound.kind)), bound.kind)
             ignored += [] if found or name in of_systems else [name]
-        if ignored := list(dict.fromkeys(ignored)):
-            log.info("these values match nothing that can be set, and are ignored: %s", ", ".join(ignored[:10]))
+        if ignored:
+            log.warning("these values match nothing that can be set, and are ignored: %s", listed(ignored))
 
     def _is_settable(self, end: End) -> bool:
         model = self.models.get(end.owner)

@@ -28,6 +28,7 @@ class Structure:
 
     def __init__(self, ssd: Member) -> None:
         self.fmus: dict[str, Member] = {}
+        self.systems: set[str] = set()
         self.connectors: dict[End, tuple[str, Kind]] = {}
         """Each with its kind, such as input."""
         self.connections: list[tuple[End, End, Element]] = []
@@ -54,6 +55,7 @@ class Structure:
     ) -> None:
         if depth > MAX_DEPTH:
             raise InputError(f"its systems are nested more than {MAX_DEPTH} deep")
+        self.systems.add(path)
         self._read_connectors(system, definitions, path)
         own = (each.attrib["name"] for each in system.iterfind("{*}SignalDictionaries/{*}SignalDictionary"))
         dictionaries = {**dictionaries, **{name: f"the dictionary {qualified(path, name)}" for name in own}}
@@ -84,6 +86,8 @@ class Structure:
             raise InputError(f"{name} demands {demand}, and only CoSimulation can be run")
         member = ssd.beside(source)
         if kind == "sharedlibrary":
+            if name in self.fmus:
+                raise InputError(f"two components are named {name}. Rename one")
             self.fmus[name] = member
             self._read_connectors(element, definitions, name)
         else:

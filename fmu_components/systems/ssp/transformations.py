@@ -8,6 +8,9 @@ from ...core.errors import InputError, unknown
 from ...core.units import Linear, Unit, defined_unit
 from ...core.variables import Choices, convert
 
+WIDEST = (-(2**63), 2**64 - 1)
+"""The integers of all of FMI 3's types."""
+
 
 class Lookup(NamedTuple):
     """Replaces some values by others."""
@@ -97,10 +100,7 @@ def _transformation(element: Element, given: Kind, taken: Kind) -> Conversion:
         )
     if kind not in ("Boolean", "Integer"):
         raise InputError(f"there is no {kind} transformation")
-    return Lookup({convert(a, kind, _WIDEST): convert(b, kind, _WIDEST) for a, b in pairs})
-
-
-_WIDEST = (-(2**63), 2**64 - 1)
+    return Lookup({convert(a, kind, WIDEST): convert(b, kind, WIDEST) for a, b in pairs})
 
 
 def _number(name: str, choices: Choices | None) -> int | str:

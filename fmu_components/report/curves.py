@@ -22,7 +22,7 @@ MAX_BYTES = 16_000_000
 _ROUND_OFF = 1e-12
 
 
-class Series:
+class Curves:
     """An observer."""
 
     def __init__(self, plan: Plan, signals: Sequence[Signal]) -> None:
@@ -57,7 +57,7 @@ class Series:
                 "description": signal.description,
                 "isHeld": signal.is_held and signal.port.component not in sampled,
                 "rank": _rank(signal, figures),
-                "figures": self._figures(signal, figures, readings),
+                "figures": self._figures(signal, figures, readings, signal.port.component in sampled),
                 **points,
             }
             for signal, figures, points in zip(self.signals, zip(*self.tally.values().values()), self._fitted())
@@ -65,13 +65,15 @@ class Series:
         has_shared = any("times" not in signal for signal in signals)
         return {"times": packed(self.envelope.points(0).times) if has_shared else None, "signals": signals}
 
-    def _figures(self, signal: Signal, figures: Sequence[float], readings: Readings) -> list[str]:
+    def _figures(self, signal: Signal, figures: Sequence[float], readings: Readings, is_sampled: bool) -> list[str]:
         """The last value, the mean, the lowest and the highest."""
         component, variable = signal.port
         if signal.is_summary or self.tally.first is None:  # or the run has ended within its warm-up
             figures = figures[:1]
         elif variable == "size" and readings.has(component, "meanSize"):  # the block has seen what is between rows
             figures = [figures[0], *(readings.last(component, f"{each}Size") for each in ("mean", "min", "max"))]
+        elif is_sampled and signal.kind is Kind.COUNT:
+            return [sign + number(figure, 6) for sign, figure in zip(("", "≈ ", "≤ ", "≥ "), figures)]
         return [number(figure, 6) for figure in figures]
 
     def _fitted(self) -> list[dict[str, str]]:

@@ -2,9 +2,8 @@
 
 from ..engine.ports import Port
 from ..systems.plan import Plan
+from ..systems.shared_units import AMOUNTS, FLOWS
 
-_RATES = ("inflow", "outflow", "meanOutflow", "splitOutflow")
-_AMOUNTS = ("load", "cumulativeInflow", "cumulativeOutflow", "cumulativeSplitOutflow")
 _PASSING_ON = ("DelayFixed", "DelayInformation", "SmoothN", "PlugFlow")
 
 
@@ -16,16 +15,16 @@ def declared_unit(plan: Plan, port: Port) -> str:
     return unit
 
 
-def unit_of(plan: Plan, port: Port) -> str:
+def unit_label(plan: Plan, port: Port) -> str:
     """Blocks take any unit. Theirs is the one that an FMU or a table's heading gives to what comes in."""
     seen, is_amount = set(), False
     while not (unit := declared_unit(plan, port) or plan.fed_units.get(port, "")):
         seen.add(port)
-        is_amount = is_amount or (port.variable.partition("[")[0] in _AMOUNTS)
+        is_amount = is_amount or (port.variable.partition("[")[0] in AMOUNTS)
         origin = plan.sources.get(port) or _input_behind(plan, port)
         if origin is None or origin in seen or port in plan.sources.conversions:
             return ""
-        is_flow = port.variable.startswith("inflow") and origin.variable.partition("[")[0] in _AMOUNTS
+        is_flow = port.variable.startswith("inflow") and origin.variable.partition("[")[0] in AMOUNTS
         if is_flow:  # an amount that is taken for a rate has lost its unit
             return ""
         port = origin
@@ -37,10 +36,11 @@ def unit_of(plan: Plan, port: Port) -> str:
 
 def _input_behind(plan: Plan, port: Port) -> Port | None:
     """The input whose unit an output of a block has, or has times the time."""
-    model, (name, bracket, index) = plan.models[port.component], port.variable.partition("[")
+    model, name = plan.models[port.component], port.variable.partition("[")[0]
+    expression = Port(port.component, model.beside(port.variable, "expression"))
     is_plain = model.name in _PASSING_ON or (
-        model.name == "Formula" and plan.value(Port(port.component, "expression")) == "u"
+        model.name == "Formula" and model.is_block and plan.value(expression) == "u"
     )
-    behind = "inflow" if name in _RATES or name in _AMOUNTS else "u" if name == "y" and is_plain else ""
-    found = next((each for each in (behind + bracket + index, behind) if each in model.variables), None)
-    return Port(port.component, found) if model.is_block and behind and found else None
+    behind = "inflow" if name in FLOWS or name in AMOUNTS else "u" if name == "y" and is_plain else ""
+    found = behind and model.beside(port.variable, behind)
+    return Port(port.component, found) if model.is_block and found in model.variables else None
