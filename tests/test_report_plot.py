@@ -88,3 +88,12 @@ def test_an_overlay_takes_an_array_and_each_lane_has_its_unit(plotted, tmp_path)
     options = ("--lanes", "Art", "--set", "nOutflows=2", "--stop-time", 9, "--overlay", "splitOutflow")
     _, axes, lines = plotted("PureDelay", "--input", tmp_path / "in.csv", *options)
     assert len(lines[0]) == 4 and "[kg/h]" in axes[0].get_ylabel()
+
+
+@pytest.mark.parametrize(
+    ("options", "is_sampled"), [((), False), (("--stop-time", 5000), True), (("--output-interval", 7), True)]
+)
+def test_counts_are_steps_only_if_each_event_has_a_row(options, is_sampled, plotted):
+    _, _, (lines,) = plotted(EXAMPLES / "packets" / "system.toml", "--record", "link.size", *options)
+    drawn = {name: line.get_drawstyle() for name, line in lines.items()}
+    assert drawn == ({"link.size, sampled": "default"} if is_sampled else {"link.size": "steps-post"})

@@ -10,6 +10,7 @@ from support import block, network, table
 from test_ssp import SCHEMAS
 
 from fmu_components import InputError, export, simulate
+from fmu_components.cli import main
 
 UNITS = '<Units><Unit name="g/s"><BaseUnit kg="1" s="-1" factor="0.001"/></Unit><Unit name="m"><BaseUnit m="1"/></Unit></Units>'
 
@@ -89,6 +90,15 @@ def test_a_misspelt_connector_and_a_name_given_twice_are_refused(ssp):
         simulate(ssp([component("a"), inner], [connection("a.y", "inner.fed")]))
     with pytest.raises(InputError, match="two components are named a"):
         simulate(ssp([component("a"), component("a")]))
+
+
+def test_no_output_replaces_a_file_that_a_lone_ssd_names(tmp_path):
+    (tmp_path / "a.fmu").write_bytes(probe().read_bytes())
+    (values := tmp_path / "values.ssv").write_text(parameters(u=2))
+    top = system("top", [component("a", binding('source="values.ssv"'), source="a.fmu")])
+    (tmp_path / "top.ssd").write_text(description(top))
+    assert main(["run", str(tmp_path / "top.ssd"), "-o", str(values)]) == 2
+    assert values.read_text() == parameters(u=2)
 
 
 def test_a_source_that_is_too_long_for_a_file_name(ssp):

@@ -171,3 +171,10 @@ def test_another_file_is_no_journal(text, tmp_path):
 def test_csv_is_not_written_under_another_formats_name(tmp_path):
     with pytest.raises(InputError, match=r"tables are written as CSV\. Name it log\.csv"):
         simulate("EntitySource", entity_log=tmp_path / "log.xlsx")
+
+
+def test_the_choice_of_an_article_does_not_keep_out_measurements_of_that_one_alone():
+    orders = {"time": [0, 0], "Article": ["A", "B"], "inflow": [10, 99]}
+    system = System({"": block("PureDelay")}, input=orders, where={"Article": "A"})
+    result = fit(system, {"delayTime": (1, 5)}, {"time": [6, 7], "load": [25, 25]})
+    assert result.values["delayTime"] == approx(2.5)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from ..core.clock import NEVER
 from ..core.errors import InputError
+from ..core.variables import Role
 from ..systems.dates import Calendar
 from ..systems.fitting import Fit
 from ..systems.plan import Plan
@@ -23,6 +24,7 @@ MAX_PANELS = 12
 
 _DASHES = ("-", "--", ":", "-.")
 _LEGEND_ROWS = 10
+_MOST_MARKERS = 200
 
 
 def check_format(path: Path) -> None:
@@ -42,28 +44,36 @@ def picture(path: Path, plan: Plan, panels: Panels, envelope: Envelope) -> bytes
     shown = arranged[: max(MAX_PANELS, len(panels.overlays))]
     figure, all_axes = _panels(max(1, len(shown)))
     for axes, panel in zip(all_axes, shown):
-        _draw(axes, panel, panels.signals, envelope, plan.calendar)
+        _draw(axes, panel, panels.signals, envelope, plan)
     if len(arranged) > len(shown):
         figure.suptitle(f"The first {len(shown)} of {len(arranged)} panels. Choose with --overlay or --record.")
     return _finished(figure, path, plan.calendar, plan.system.time_unit)
 
 
-def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, calendar: Calendar | None) -> None:
+def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, plan: Plan) -> None:
     units = list(dict.fromkeys(signals[column].unit for column in panel.signals))
     for turn, column in enumerate(panel.signals):
         signal, (times, values) = signals[column], envelope.points(column)
         # Material never jumps, however far apart the rows are.
         is_held = signal.is_held or (_jumps(values) and signal.kind not in (Kind.AMOUNT, Kind.TOTAL))
+        is_sampled = _counts_entities(plan, signal) and plan.misses_events
+        name = f"{signal.name} [{signal.unit}]" if signal.unit and len(units) > 1 else signal.name
         axes.plot(
-            calendar.moments(times) if calendar else times,
+            plan.calendar.moments(times) if plan.calendar else times,
             np.where(np.abs(values) < NEVER, values, np.nan),
-            drawstyle="steps-post" if is_held and not envelope.thinned else "default",
+            drawstyle="steps-post" if is_held and not (is_sampled or envelope.thinned) else "default",
             color=COLOURS[turn % len(COLOURS)],
             linestyle=_DASHES[turn // len(COLOURS)],
-            label=_label(f"{signal.name} [{signal.unit}]" if signal.unit and len(units) > 1 else signal.name),
+            marker="." if is_sampled and len(times) <= _MOST_MARKERS else "",
+            label=_label(f"{name}, sampled" if is_sampled else name),
         )
     unit = ", ".join(units) if all(units) else ""
     axes.set_ylabel(_label(f"{panel.title} [{unit}]" if unit else panel.title))
+
+
+def _counts_entities(plan: Plan, signal: Signal) -> bool:
+    """Whether it is an output of entity blocks, which changes at their events."""
+    return Role.WARM_UP in plan.models[signal.port.component].roles and not plan.variable(signal.port).is_settable
 
 
 def picture_of_fit(path: Path, fit: Fit) -> bytes:

@@ -18,7 +18,7 @@ from .system import System
 def files_read(system: System, *others: Any) -> Iterator[str | Path]:
     """Those of a system, and any among `others`. It is lazy, since finding a plugin's files takes a while."""
     specs = system.resolved().components.values()
-    named = [*others, system.input, *(spec.get("fmu") for spec in specs)]
+    named = [*others, system.input, *(spec.get("fmu") for spec in specs), *(system.ssp.files if system.ssp else ())]
     named += [log for spec in specs if is_file_name(log := spec["parameters"].get(LOG))]
     yield from (Path(each) for each in named if isinstance(each, str | PathLike))
     for source in dict.fromkeys(spec["block"] for spec in specs if "block" in spec):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,28 @@ from numpy.typing import NDArray
 
 from ..core.errors import InputError, at
 from .columns import Columns
+from .formats import read_sheet
 from .plan import Plan
 from .readouts import rows_at
 from .results import Rows
+from .sheets import is_named, split_unit
 from .system import System
 from .table import table_for
+
+
+def _time_columns(columns: Mapping[str, str]) -> dict[str, str]:
+    return {heading: meant for heading, meant in columns.items() if split_unit(meant.strip())[0] == "time"}
+
+
+def _with_choices_for(source: Any, system: System, compare: Mapping[str, str]) -> System:
+    """Beside an input table, `sheet` and `where` apply to the measurements only as far as those have the choice."""
+    if system.input is None or not (system.sheet or system.where):
+        return system
+    kinds = [Path(each).suffix.lower() if isinstance(each, str | Path) else "" for each in (source, system.input)]
+    sheet = system.sheet if kinds[0] == kinds[1] else None
+    headings = read_sheet(source, next(iter(_time_columns(compare)), ""), sheet).headings
+    where = {name: value for name, value in system.where.items() if any(is_named(each, name) for each in headings)}
+    return replace(system, sheet=sheet, where=where)
 
 
 class Measurements:
@@ -24,10 +42,11 @@ class Measurements:
         if source is None and system.input is None:
             raise InputError("there is nothing to fit to. Give a table of measurements, with --measured")
         is_shared = source is None
-        time = {heading: meant for heading, meant in system.columns.items() if meant.partition(" ")[0] == "time"}
-        self.table = table = table_for(
-            system, system.input if is_shared else source, {**(time if is_shared else {}), **compare}
-        )
+        if is_shared:
+            table = table_for(system, system.input, {**_time_columns(system.columns), **compare})
+        else:
+            table = table_for(_with_choices_for(source, system, compare), source, compare)
+        self.table = table
         if system.input is not None:
             inputs = table_for(system, system.input, system.columns)
             # The measurements may stand beside the inputs.

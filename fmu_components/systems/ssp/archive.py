@@ -21,6 +21,8 @@ class Archive:
         self.scratch = Path(mkdtemp(prefix="fmu-components-")).resolve()
         weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
         self.opened: dict[Path, Path] = {}
+        self.loose: list[Path] = []
+        """The files that have been named and lie in no archive, as those beside a lone SSD do."""
 
     def open(self, packed: Path, inside: str) -> "Member":
         """A file within an SSP or an FMU."""
@@ -39,6 +41,7 @@ class Member:
         self.archive, self.root, self.path = archive, root, (base / unquote(source)).resolve()
         if not (self.path.is_relative_to(root or self.path) and os.path.isfile(self.path)):
             raise InputError(f"the archive has no file {source!r}" if root else f"there is no file {self.path}")
+        archive.loose += [] if root else [self.path]
 
     def __fspath__(self) -> str:
         return str(self.path)

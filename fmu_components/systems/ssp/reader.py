@@ -1,7 +1,7 @@
 """Reading a system from an SSP archive, or from an SSD file."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
@@ -32,6 +32,8 @@ class Extras(NamedTuple):
     """For connected inputs and parameters, by name."""
     parameters: dict[Port, Conversion]
     """For those that get the value of one of the system's own parameters."""
+    files: Sequence[Path] = ()
+    """Those that a lone SSD has been read from."""
 
 
 def read_ssp(path: Path) -> System:
@@ -41,7 +43,7 @@ def read_ssp(path: Path) -> System:
     ssd = archive.open(path, "SystemStructure.ssd") if is_packed else Member(archive, None, path.parent, path.name)
     with at(path):
         try:
-            return _Reader(Structure(ssd)).system()
+            return _Reader(Structure(ssd), archive.loose).system()
         except InputError:
             raise
         except (ParseError, KeyError, ValueError, RecursionError) as error:
@@ -51,7 +53,7 @@ def read_ssp(path: Path) -> System:
 class _Reader:
     """A connection's ends give no direction. That follows from the one variable, or connector, that gives the value."""
 
-    def __init__(self, structure: Structure) -> None:
+    def __init__(self, structure: Structure, files: Sequence[Path]) -> None:
         from ..fmus.description import Description  # FMPy takes longer to import than many runs take
 
         self.structure, self.settings = structure, _settings(structure.root, structure.top)
@@ -67,7 +69,7 @@ class _Reader:
         }
         self.connections: list[str] = []
         self.ports: dict[str, Any] = {}
-        self.extras = Extras({}, {})
+        self.extras = Extras({}, {}, files)
         self.own_values: dict[End, Any] = {}
         """Those of the systems' connectors."""
         self.neighbours: dict[End, list[tuple[End, Element]]] = {}
