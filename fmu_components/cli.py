@@ -81,7 +81,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="the results, with * and ? as wildcards; by default all outputs",
+        help="the results, with * and ? as wildcards; by default the outputs",
     )
 
 
@@ -91,7 +91,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, function: str, help: str) -> argparse.ArgumentParser:
-        subparser = commands.add_parser(name, help=help, description=help)
+        # A sweep would take --seed for --seeds.
+        subparser = commands.add_parser(name, help=help, description=help, allow_abbrev=name != "sweep")
         subparser.set_defaults(function=function)
         return subparser
 

@@ -187,11 +187,11 @@ def test_a_recording_gives_values_means_and_jumps(seed, linear):
         values.append(value)
         start = began - random.randint(1, 48) / 16
         middles = np.arange(start + 1 / 32, until, 1 / 16)
-        assert recording.mean(start, until, TOLERANCE, value) == approx(np.mean(list(map(signal, middles))))
+        assert recording.mean(start, until, TOLERANCE, value, 0.0) == approx(np.mean(list(map(signal, middles))))
         if not linear:
             due = first_change(signal, [start, *(time for time in times if time > start)])
             assert recording.next_jump(start, value) == due
-        recording.record(value, until)
+        recording.record(value, 0.0, until)
         recording.forget(began - 3)
         assert recording.at(start, TOLERANCE) == approx(signal(start))
     assert len(recording.times) < 25

@@ -17,8 +17,8 @@ class DelayFixed(Block, tag="DelayFixed", fields=""):
         self.signal.start()
 
     def step(self, dt: float) -> None:
-        recording = self.signal.recording
         self.signal.step(dt)
+        recording = self.signal.recording
         recording.forget(recording.now - self.delay.longest())
 
     def continuous_law(self) -> Law:

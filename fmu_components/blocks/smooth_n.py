@@ -15,7 +15,9 @@ class SmoothN(Block, tag="SmoothN", fields="levels"):
 
     u = Input(0.0, "The signal.")
     y = Output(
-        0.0, "The delayed signal.", coupling=common.DELAYED._replace(next="coupling.next.y", dead_time="", stepwise="")
+        0.0,
+        "The delayed signal.",
+        coupling=common.DELAYED._replace(next="coupling.next.y", input="u", dead_time="", stepwise=""),
     )
     init = common.INIT
     initialValue = SIGNAL_BEFORE
@@ -44,6 +46,10 @@ class SmoothN(Block, tag="SmoothN", fields="levels"):
     @common.time_of_next_event("y next jumps")
     def timeOfNextEvent(self) -> float:
         return NEVER
+
+    @common.time_to_jump
+    def time_to_jump(self) -> float:
+        return 0.0 if self.u != self.y and not self.delay.current() else NEVER
 
     @common.coming_mean("y")
     def next_y(self) -> float:

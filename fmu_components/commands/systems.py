@@ -33,8 +33,7 @@ def run_system(options: Namespace) -> None:
         outputs = cleanup.enter_context(Outputs(paths, files_read(system, options.target)))
         observers: list[Observer] = []
         is_printed = not any(paths)
-        if options.output or is_printed:
-            observers.append(CsvWriter(outputs[options.output], plan))
+        writer = CsvWriter(outputs[options.output], plan) if options.output or is_printed else None
         if sys.stderr.isatty() and not (is_printed and sys.stdout.isatty()):
             observers.append(_progress_bar(plan, cleanup))
         envelope = report = None
@@ -51,7 +50,8 @@ def run_system(options: Namespace) -> None:
         failure = None
         try:
             log = options.entity_log and outputs[options.entity_log]
-            run(plan, observers, [report.between_steps] if report else [], log, report.begin if report else None)
+            watchers, on_start = ([report.between_steps], report.begin) if report else ([], None)
+            run(plan, observers, watchers, log, on_start, keeper=writer)
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.count:

@@ -21,6 +21,8 @@ _HOST_ERROR = 1e-6
 _SPARE_DIGITS = 100
 """A round number lies within the noise by chance in one of this many cases, at most."""
 
+_SMALLEST = float_info.min
+
 _REVIEW = 0.01
 """The round-off grows with the time, and is worked out anew when that has grown by this share."""
 
@@ -46,7 +48,9 @@ class Clock(
     def advance(self, time: float, size: float) -> float:
         """Take the step that a host names by its start and size, and return its length without their round-off."""
         if size != self.size or self.elapsed >= self._review:
-            self._interpret(time, size)
+            if self.elapsed >= self._review or not self._is_like_the_last(time, size):
+                self._interpret(time, size)
+            self.size = size
         if time != self.time and not abs(time - self.time) <= 2.0 * self._noise + _HOST_ERROR * size:
             self._refuse(time, size)
         self._steps = steps = self._steps + 1.0
@@ -55,10 +59,17 @@ class Clock(
         self.time = time + size
         return self.dt
 
+    def _is_like_the_last(self, time: float, size: float) -> bool:
+        """Whether the host means the same round step again, as with the differences of 0.1, 0.2 and 0.3."""
+        noise, end = self._noise, time + size
+        if self.size == self.dt or end - time != size or not -noise <= size - self.dt <= noise < _HOST_ERROR * size:
+            return False
+        return -noise <= (end - self.start) - (self.elapsed + self.dt) <= noise
+
     def _interpret(self, time: float, size: float) -> None:
         if not 0.0 < size < inf:
             self._refuse(time, size)
-        is_new, self.size = size != self.size or not self._review, size
+        is_new = size != self.size or not self._review
         self._review = self.elapsed * (1 + _REVIEW) + size / 2
         self._noise = noise = ROUND_OFF * (abs(self.start) + self._review + size)
         if is_new:
@@ -93,8 +104,9 @@ def intended_step(step: float, noise: float) -> float:
 
     Hosts that add up their time drift by up to `noise` per step, which would make a long delay a step late.
     """
-    decimal = round(step, -ceil(log10(_SPARE_DIGITS * noise + float_info.min)))
-    if decimal and abs(decimal - step) <= noise:
+    scale = 10 ** -ceil(log10(_SPARE_DIGITS * noise + _SMALLEST))
+    decimal: float = round(step * scale) / scale
+    if decimal and -noise <= decimal - step <= noise:
         return decimal
     if _SPARE_DIGITS * noise < step * step < 1:  # the fractions 1/n near a step lie step² apart
         fraction = 1 / round(1 / step)

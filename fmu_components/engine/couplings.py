@@ -9,7 +9,7 @@ from ..core.variables import Changes, Variable
 from .feed import Column
 from .graph import downstream, loops
 from .levels import Level, levels
-from .network import Network
+from .network import Network, Wire
 from .ports import Port
 
 
@@ -19,11 +19,12 @@ class Couplings:
     def __init__(self, network: Network, *, conserve: bool, midpoint: bool) -> None:
         self.network, self.conserve = network, conserve
         sources, columns = network.sources, network.feed.columns
-        self.averaged = [t for t, source in sources.items() if self._wants_mean(t) and self._has_mean(source)]
+        self.sloped = [port for port in (*columns, *sources) if self._gets_slope(port)]
+        """The inputs that get a value and its slope, which tell all of a line."""
+        wanting = {port for port in (*columns, *sources) if self._wants_mean(port)} - set(self.sloped)
+        self.averaged = [target for target, source in sources.items() if target in wanting and self._has_mean(source)]
         """The connected inputs that get their source's mean over each step."""
-        self.averaged_columns = [
-            port for port, column in columns.items() if column.is_linear and self._wants_mean(port)
-        ]
+        self.averaged_columns = [port for port, column in columns.items() if column.is_linear and port in wanting]
         self.halfway = list(self._levels()) if midpoint else []
         """The connected inputs that get their source's level as it will be halfway through each step."""
 
@@ -58,6 +59,25 @@ class Couplings:
         variable = self.network.variable(target)
         is_sampled = variable.coupling.changes or self.network.declared(target, variable.coupling.sampling)
         return self.conserve and variable.type == "Real" and variable.causality == "input" and not is_sampled
+
+    def _gets_slope(self, target: Port) -> bool:
+        network, source = self.network, self.network.sources.get(target)
+        if not (network.variable(target).coupling.slope and self._wants_mean(target)):
+            return False
+        if not source:
+            return network.feed.columns[target].is_linear
+        return bool(network.variable(source).coupling.slope) and target not in network.sources.conversions
+
+    def slope_wires(self) -> Iterator[Wire]:
+        """Those for the `sloped` inputs."""
+        network = self.network
+        for target in self.sloped:
+            given: Port | tuple[Column, str]
+            if source := network.sources.get(target):
+                given = Port(source.component, network.variable(source).coupling.slope)
+            else:
+                given = (network.feed.columns[target], "slope")
+            yield network.wire(given, Port(target.component, network.variable(target).coupling.slope))
 
     def _levels(self) -> Iterator[tuple[Port, Level]]:
         network, levels_of = self.network, cache(partial(levels, self.network))

@@ -21,13 +21,20 @@ def _tells_in_event_mode(model: Model) -> bool:
     return model.roles.get(Role.EVENT_TIME) == NEXT_EVENT
 
 
+def _tells_of_events(model: Model) -> bool:
+    """A delay tells of jumps instead, which have a budget. A stock has neither."""
+    if Role.EVENT_TIME not in model.roles or Role.TIME_TO_JUMP in model.roles:
+        return False
+    others = [model.variables[name] for name in model.outputs if name != model.roles[Role.EVENT_TIME]]
+    return not (others and all(each.coupling.integrates for each in others))
+
+
 def event_totals(network: Network) -> list[Port]:
     """The Integer inputs whose changes are events: those of components that tell of theirs, and totals of entities."""
 
     def counts(port: Port) -> bool:
         model, source = network.components[port.component].model, network.sources.get(port)
-        roles = model.roles
-        has_events = Role.EVENT_TIME in roles and Role.TIME_TO_JUMP not in roles and not _tells_in_event_mode(model)
+        has_events = _tells_of_events(model) and not _tells_in_event_mode(model)
         return has_events or bool(source and source.variable.startswith(("departures", "credit")))
 
     return [port for port in network.driven if network.variable(port).type == "Integer" and counts(port)]
@@ -47,8 +54,7 @@ class Events:
         models = {
             name: component.model
             for name, component in network.components.items()
-            if Role.EVENT_TIME in component.model.roles and Role.TIME_TO_JUMP not in component.model.roles
-            if name not in network.on_calendar and component.model.can_vary_step
+            if _tells_of_events(component.model) and name not in network.on_calendar and component.model.can_vary_step
         }
         # An FMU of entity blocks is exact at any step, so its events matter only to others.
         heard = couplings.stirred | {source.component for source in network.sources.values()}
@@ -79,6 +85,7 @@ class Events:
         start, totals, calendar = self.network.clock.start, list(map(read, self.totals)), self.calendar
         if self.shown_span and not self.shows_all and self.shown > _HEAD_START + SHOWN_EVENTS * now / self.shown_span:
             self.shown_span = 0.0
+            self.network.misses_events = not (calendar and calendar.needs_steps)
         times = self.all_times if self.shown_span else self.times
         coming = [due for slot in times if (due := read(slot) - start) > now - self.slack]
         if calendar and (calendar.needs_steps or self.shown_span):

@@ -60,6 +60,10 @@ class Feed:
             if column.slope:
                 column.value = column.cells[self.passed - 1] + column.slope * (now - self.last_time)
 
+    def skip_to(self, row: int) -> None:
+        """Make this row the next."""
+        self.passed, self.next_time = row, self.times[row] - self.start
+
     def pass_tie(self, now: float) -> bool:
         """Go on to the next row of this time, if the table has stopped before one."""
         if now != self.tied_at:

@@ -37,8 +37,8 @@ class Allowance:
 
     def covers_one(self, regular_steps: int) -> bool:
         """Whether there is a step left."""
-        self.left = min(self.most, self.left + self.share * (regular_steps - self.counted))
-        self.counted = regular_steps
+        left = self.left + self.share * (regular_steps - self.counted)
+        self.left, self.counted = left if left < self.most else self.most, regular_steps
         if self.left < 1 or (self.busy_steps >= _RESTLESS and self.is_stirred):
             self.left = 0.0
         return self.left >= 1
@@ -60,13 +60,14 @@ class Jumps:
     comes out of the delay as one more jump.
     """
 
-    def __init__(self, couplings: Couplings, regular_steps: float) -> None:
+    def __init__(self, couplings: Couplings, regular_steps: float, *, are_shown: bool) -> None:
+        """Extra steps `are_shown` if they get rows in the results."""
         network = couplings.network
         names = {
             name: c.model.roles.get(Role.TIME_TO_JUMP) for name, c in network.components.items() if couplings.conserve
         }
         # The jumps of a block that nothing reads get steps only to be seen. A logged signal shows in the rows anyway.
-        unseen = {port.component for port, column in network.feed.columns.items() if column.is_logged}
+        unseen = {port.component for port, column in network.feed.columns.items() if column.is_logged or not are_shown}
         unseen -= {source.component for source in network.sources.values()}
         slots = {name: network.slot(name, each) for name, each in names.items() if each and name not in unseen}
         self.allowances: dict[str, Allowance] = {}
@@ -104,17 +105,18 @@ class Jumps:
         """The wait for the first jump that a step should end on, or else `span`. Run `asked.present` first."""
         _, asked, holders, attributes = self.asked
         waits = list(map(getattr, holders, attributes))
-        self.earliest = min(waits, default=inf)
+        self.earliest = min(waits) if waits else inf
         if self.stirred:
             self._choose_audience(zip(waits, asked), span)
         if self.earliest >= span:
             return span
-        due = [(wait, each) for wait, each in zip(waits, asked) if wait < span and each.covers_one(regular_steps)]
-        if not due:
-            return span
-        wait, allowance = min(due, key=lambda pair: pair[0])
-        allowance.left -= 1
-        return float(wait)
+        first, payer = span, None
+        for wait, each in zip(waits, asked):
+            if wait < span and each.covers_one(regular_steps) and wait < first:
+                first, payer = wait, each
+        if payer:
+            payer.left -= 1
+        return first
 
     def _choose_audience(self, answers: Iterable[tuple[float, Allowance]], span: float) -> None:
         for wait, each in answers:

@@ -47,6 +47,8 @@ class Network:
         self.clock = Clock(start)
         self.time = start
         """The time at which the step under way began."""
+        self.misses_events = False
+        """Whether some events of entity blocks have had no step of their own."""
         self.edges = [(source.component, target.component) for target, source in sources.items()]
         self.inputs_in_order = self._ordered_inputs()
         """The connected inputs, each after those that its source follows at once."""

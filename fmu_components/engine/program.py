@@ -39,7 +39,8 @@ class Program:
             self._newest.setdefault(target.component, []).append(network.wire(network.sources[target], target))
         self._foreseeing = {each.source.component for each in by_source.values() if not each.after}
         self._cut: set[Port] = set()
-        self.stages = [Stage([network.wire((network.feed.columns[p], "mean"), p) for p in couplings.averaged_columns])]
+        means_of_table = [network.wire((network.feed.columns[p], "mean"), p) for p in couplings.averaged_columns]
+        self.stages = [Stage([*means_of_table, *couplings.slope_wires()])]
         self.table_means = self.stages[:1]
         self.stages += halfway_stages(network, couplings.halfway)
         self.last_stages: list[Stage] = []

@@ -1,12 +1,13 @@
 """Taking the steps of a run."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from .calendar import CalendarRunner
 from .couplings import Couplings
 from .events import event_totals
 from .masters import Jacobi, Master
+from .recorder import Visit
 from .schedule import Schedule
 
 log = logging.getLogger("fmu_components")
@@ -39,18 +40,13 @@ class Run:
         """Call this after setting an input from outside."""
         self.settled_at, self.schedule.next_change, self.schedule.calm_until = -1.0, 0.0, 0.0
 
-    def until(self, stop_time: float, visit: Callable[[float, bool], None] | None = None) -> None:
-        """Step to the end of the schedule, which is `stop_time` on the host's clock.
-
-        `visit` is called before each step and at the end, with the time and whether that is a row of the results.
-        """
+    def until(self, stop_time: float, visit: Visit | None = None) -> None:
+        """Step to the end of the schedule, which is `stop_time` on the host's clock."""
         network, schedule, master, calendar = self.network, self.schedule, self.master, self.calendar
         jumps, feed, program = schedule.jumps, network.feed, master.program
         start, now, length = network.clock.start, self.now, schedule.length
         run, advance, told, is_fed = network.run, network.clock.advance, self.couplings.told, bool(feed.columns)
-        # Where nobody is asked, only the table changes inputs. If it does so at every step, no step is calm.
-        is_logged = any(column.is_logged for column in feed.columns.values())
-        is_asked = schedule.has_jumps or schedule.has_events or not is_logged
+        is_asked = schedule.has_jumps or schedule.has_events or schedule.can_be_calm
         while True:
             network.time = time = start + now if now < length else stop_time
             if is_fed:

@@ -74,7 +74,11 @@ class Schedule:
         self.regular, self.regular_steps = 0.0, 0
         """The next end of a step that no component has asked for, and how many such steps have begun."""
         self.has_output_interval = bool(output_interval or output_times)
-        self.jumps = Jumps(couplings, max(self.length / step_size, len(self.feed.times)))
+        self.jumps = Jumps(
+            couplings,
+            max(self.length / step_size, len(self.feed.times)),
+            are_shown=not self.has_output_interval,
+        )
         self.events = Events(couplings, calendar, self.slack, 0.0 if output_interval else self.length)
         self.events.shows_all = tallied_from is not None
         self.tallied_from = (tallied_from or 0.0) - self.start if self.events.shows_all else inf
@@ -111,6 +115,11 @@ class Schedule:
         self.regular = end
         return end
 
+    def free_until(self, now: float) -> float:
+        """Up to this time `regular_end` has nothing but the table's rows to go by."""
+        tallied_from = self.tallied_from if self.tallied_from > now + self.slack else inf
+        return min(self.steps.next, self.outputs.next, self.length, tallied_from) - self.slack
+
     def before_row(self, now: float, end: float) -> float:
         """The same, if the table has moved on since."""
         if now + self.slack < self.feed.next_time < end - self.slack:
@@ -121,7 +130,8 @@ class Schedule:
         """The same after hearing the components, whose inputs must have their present values."""
         first = self.feed.next_time
         if self.has_events:
-            first = min(first, due := self.events.next_time(now, end))
+            if (due := self.events.next_time(now, end)) < first:
+                first = due
             end = self._ending_at(due, now, end)
             if not self.has_output_interval:
                 self.is_result = self.events.settling_steps < 2  # the steps within a handover are no results
@@ -132,7 +142,8 @@ class Schedule:
                 wait = wait if wait > 0.0 else _GLIMPSE * self.step_size
                 due, rounded = now + wait, float(f"{now + wait:.{_DIGITS}g}")
                 end = self._ending_at(rounded if abs(rounded - due) < NEGLIGIBLE / 2 * wait else due, now, end)
-            first = min(first, now + self.jumps.earliest)
+            if now + self.jumps.earliest < first:
+                first = now + self.jumps.earliest
         # Not straight after a change, since a component may know what that leads to only once it has stepped.
         first -= 2 * (self.slack + NEGLIGIBLE * self.step_size)
         self.calm_until = first if self.can_be_calm and now < self.next_change else 0.0
@@ -145,6 +156,8 @@ class Schedule:
         return self.step_size if is_regular else end - now
 
     def _ending_at(self, due: float, now: float, end: float) -> float:
-        shortest = max(self.tiny, 8 * ROUND_OFF * max(abs(self.start + now), abs(self.start)))
-        due = max(due, now + shortest)
+        if due >= end:
+            return end
+        shortest = max(self.tiny, 8 * ROUND_OFF * abs(self.start + now), 8 * ROUND_OFF * abs(self.start))
+        due = due if due > now + shortest else now + shortest
         return due if due < end - shortest / 2 else end

@@ -1,7 +1,7 @@
 """A run of coupled components, from initialization to the last row."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from .initialization import initialize
 from .masters import MASTERS
 from .network import Network
 from .ports import Port, Sources
-from .recorder import Observer, Recorder
+from .recorder import Observer, Recorder, Watcher
+from .replay import replay
 from .run import Run
 from .schedule import Schedule, resolution
 from .step_size import default_step, own_steps
@@ -24,8 +25,6 @@ from .step_size import default_step, own_steps
 log = logging.getLogger("fmu_components")
 
 MAX_STEPS = 10_000_000_000
-
-Watcher = Callable[[Network], object]
 
 
 class Setup(NamedTuple):
@@ -99,16 +98,10 @@ class Simulation:
         The watchers are called at the start and after each step, once the row for that time has been taken.
         """
         run, network = self.begin(), self.network
-        recorder = Recorder(network, columns, observer)
-
-        def visit(time: float, is_result: bool) -> None:
-            if is_result:
-                recorder.record(time)
-            for watcher in watchers:
-                watcher(network)
-
+        recorder = Recorder(network, columns, observer, watchers)
         try:
-            run.until(self.setup.stop_time, visit)
+            replay(run, recorder.visit)
+            run.until(self.setup.stop_time, recorder.visit)
         except StopRequested as request:  # the others may have stepped, so there is no further row
             log.warning("%s", request)
         finally:

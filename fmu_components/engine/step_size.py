@@ -35,7 +35,8 @@ def default_step(couplings: Couplings, length: float) -> float:
     wanted = [power_of_ten(length / FEWEST_STEPS), *(model.longest_step or inf for model in models)]
     if any(not model.can_vary_step and _declared_step(model) for model in models):  # no rows between its steps
         del wanted[0]
-    held = set(couplings.smooth) - {*couplings.averaged, *couplings.averaged_columns, *dict(couplings.halfway)}
+    exact = (couplings.averaged, couplings.averaged_columns, couplings.sloped, dict(couplings.halfway))
+    held = set(couplings.smooth).difference(*exact)
     fine = ENOUGH_FOR_MEANS if couplings.smooth and not held else FINE
     for time, needs_steps in (*_loop_times(couplings), *_resolved_times(couplings.network)):
         affordable = min(max(time / fine, length / AFFORDABLE_STEPS), time / COARSE)

@@ -30,7 +30,9 @@ class InputTable(Block, tag="InputTable", fields=""):
                     next=f"coupling.next.{name}",
                     look_ahead="coupling.lookAhead",
                     stepwise=f"coupling.isStepwise.{name}",
+                    slope=f"coupling.slope.{name}",
                 )
+                yield Variable("local", 0.0, "Its slope.", coupling.slope, getter=partial(InputTable._slope, name=name))
                 yield Variable(
                     "local", 0.0, "Its coming mean.", coupling.next, getter=partial(InputTable._mean, name=name)
                 )
@@ -44,6 +46,9 @@ class InputTable(Block, tag="InputTable", fields=""):
 
     def _value(self, name: str) -> Any:
         return self.feed.columns[Port("", name)].value
+
+    def _slope(self, name: str) -> float:
+        return self.feed.columns[Port("", name)].slope
 
     def _mean(self, name: str) -> Any:
         column = self.feed.columns[Port("", name)]

@@ -11,6 +11,7 @@ from pythonfmu import Fmi2Causality, Fmi2Variability
 from ..core.clock import Clock
 from ..core.errors import InputError
 from ..core.variables import Value, Variable
+from .law import is_altered
 from .part import Part
 
 
@@ -65,6 +66,8 @@ class Assembly:
             raise InputError(f"the name {name!r} is taken in {type(self.block).__name__}. Use another")
         if name in values and variable.is_settable:
             variable = variable._replace(start=variable.accept(values[name]))
+        if (variable.coupling.input or variable.coupling.slope) and is_altered(type(self.block)):
+            variable = variable._replace(coupling=variable.coupling._replace(input="", slope=""))
         self.held[name] = Held(variable, holder)
         if not variable.getter:
             setattr(holder, attribute, variable.start)

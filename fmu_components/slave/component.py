@@ -14,7 +14,7 @@ from ..core.component import Slot, Step
 from ..core.errors import InputError, StepDeclined, StopRequested, unknown
 from ..core.model import Experiment, Model
 from ..core.stateful import class_path
-from ..core.variables import ZEROS, Role, Value, Variable
+from ..core.variables import FOR_MASTERS, ZEROS, Role, Value, Variable
 from .assembly import Assembly, Held
 from .block import Block
 from .law import Law, has_law
@@ -195,10 +195,12 @@ class SlaveComponent:
 
     def direct_slot(self, variable: Variable, *, writing: bool) -> Slot | None:
         """The attribute that holds a variable, if using it leaves out no check but that of the bounds."""
-        needs_checks = variable.choices or (variable.causality != "input" and variable.role != Role.LOOK_AHEAD)
+        name = variable.name
+        is_told = variable.role == Role.LOOK_AHEAD or name.startswith(FOR_MASTERS)
+        needs_checks = variable.choices or not (variable.causality == "input" or is_told)
         if not self._is_plain(variable, "set" if writing else "get") or (writing and needs_checks):
             return None
-        held = self._held[variable.name]
+        held = self._held[name]
         if variable.getter and not hasattr(type(held.holder), variable.attribute):  # from `extra_variables`
             return Slot(_Computed(variable.getter, held.holder), "value", *bounds(variable))
         return Slot(held.holder, variable.attribute, *bounds(variable))

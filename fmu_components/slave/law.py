@@ -36,3 +36,8 @@ def has_law(kind: type) -> bool:
         if any(callable(member) or isinstance(member, property) for member in vars(base).values()):
             return False
     return False
+
+
+def is_altered(kind: type) -> bool:
+    """Whether it extends such a class with code of its own, and so may not just delay its input."""
+    return hasattr(kind, "continuous_law") and not has_law(kind)

@@ -42,6 +42,11 @@ class Series(NamedTuple):
         logged = {port for port, cells in zip(ports, self.columns) if self._is_logged(cells)}
         return InputTable(views[0], dict(zip(ports, views[1:])), interpolate, logged)
 
+    def has_slopes(self, column: int) -> bool:
+        """Whether a column changes other than by jumps, if it is interpolated."""
+        cells = self.columns[column]
+        return bool(np.diff(self.times)[cells[1:] != cells[:-1]].any())
+
     def _is_logged(self, cells: NDArray[Any]) -> bool:
         if np.count_nonzero(cells[1:] != cells[:-1]) <= max(FREE_JUMPS, len(cells) / 2):
             return False

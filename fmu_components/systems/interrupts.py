@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -40,17 +40,16 @@ def raising_on_sigterm() -> Iterator[None]:
 
 
 @contextmanager
-def deferred_interrupts() -> Iterator[list[type[KeyboardInterrupt]]]:
-    """Note what a signal would raise, since inside a block it would look like the block's failure.
+def deferred_interrupts(defer: Callable[[type[KeyboardInterrupt]], object]) -> Iterator[None]:
+    """Pass on what a signal would raise, since inside a block it would look like the block's failure.
 
     A second one takes effect at once.
     """
-    noted: list[type[KeyboardInterrupt]] = []
 
     def note(number: int, frame: object) -> None:
         handler, kind = _RAISING[number]
-        noted.append(kind)
+        defer(kind)
         signal.signal(number, handler)
 
     with _handled({number: note for number, (handler, _) in _RAISING.items() if signal.getsignal(number) is handler}):
-        yield noted
+        yield

@@ -12,6 +12,7 @@ from ..core.model import Experiment
 from ..core.units import SECOND
 from ..core.variables import Role, mixed_seed
 from ..engine.feed import InputTable
+from ..engine.network import Network
 from ..engine.ports import Port
 from ..engine.simulation import Setup, Simulation
 from .arrival_logs import LOG, as_text, is_unread
@@ -49,6 +50,7 @@ class Plan:
         """If set, there is a row at this time, and one for every event."""
         self.step_size: float | None = None
         """Where it is not given, `start` chooses it."""
+        self._network: Network | None = None
         self.fed: list[Port] = []
         """The inputs for the table's columns."""
         self.fed_units: dict[Port, str] = {}
@@ -110,7 +112,13 @@ class Plan:
         simulation = Simulation(self.members.components(), self._setup(), self._stations())
         finer = Trials(simulation, self.members.doubles, is_tallied=self._is_tallied).finer_step()
         self.step_size = simulation.step_size = finer or simulation.step_size
+        self._network = simulation.network
         return simulation
+
+    @property
+    def misses_events(self) -> bool:
+        """Whether entities may have moved between the rows so far."""
+        return bool(self.system.output_interval or (self._network and self._network.misses_events))
 
     def finer_step(self) -> float | None:
         """What trial runs call for in place of the default step, if the system can run as it stands."""
@@ -257,10 +265,25 @@ class Plan:
 
     def is_held(self, port: Port) -> bool:
         """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
-        variable = self.variable(self.sources.get(port, port))
+        variable = self.variable(source := self.sources.get(port, port))
         if variable.type != "Real" or variable.is_discrete:
             return True
-        return not self.system.interpolate if port in self._begins else bool(variable.coupling.stepwise)
+        if port in self._begins:
+            return not self.system.interpolate
+        return bool(variable.coupling.stepwise) and not self._has_lines(Port(source.component, variable.coupling.input))
+
+    def _has_lines(self, port: Port) -> bool:
+        """Whether a delay gives this input back as lines, and not as stairs."""
+        if not port.variable or not (coupling := self.variable(port).coupling).slope:
+            return False
+        if self.value(Port(port.component, coupling.sampling)):
+            return True
+        return bool(
+            self.system.interpolate
+            and self.table
+            and port in self._begins
+            and self.table.has_slopes(self.fed.index(port))
+        )
 
 
 def _first(*candidates: Any) -> Any:

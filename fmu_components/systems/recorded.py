@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterable
 
 from ..core.errors import InputError, at
+from ..core.model import Model
+from ..core.variables import Role
 from ..engine.ports import Port, qualified
 from .connections import Connections
 from .system import System
+
+
+def _results_of(model: Model) -> list[str]:
+    """When a flow or a signal next jumps is of use only to a master."""
+    outputs = [model.variables[name] for name in model.outputs]
+    has_signals = any(any(each.coupling) for each in outputs)
+    return [each.name for each in outputs if not (has_signals and each.role == Role.EVENT_TIME)]
 
 
 class Recorded:
@@ -17,10 +26,10 @@ class Recorded:
         self.driven = set(driven)
 
     def columns(self, fed: Iterable[Port]) -> tuple[list[str], list[Port]]:
-        """The headings and the variables for `record`. By default they are the `fed` inputs and all outputs."""
+        """The headings and the variables for `record`. By default they are the `fed` inputs and the outputs."""
         members = self.members
         if self.system.record is None:
-            outputs = (Port(component, name) for component, model in members.models.items() for name in model.outputs)
+            outputs = (Port(each, name) for each, model in members.models.items() for name in _results_of(model))
             numbers = (port for port in outputs if members.variable(port).type != "String" and str(port) != "time")
             ports = [*sorted(fed, key=self._by_lane), *numbers]
             return list(map(members.lanes.shown, ports)), ports

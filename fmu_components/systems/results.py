@@ -1,6 +1,8 @@
 """What becomes of the rows of a run. An observer gets them in chunks, as floats with time in the first column."""
 
 from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,6 @@ Observer = Callable[[Rows], object]
 _DTYPES = {"Real": np.float64, "Integer": np.int64, "Boolean": np.bool_}
 
 
-class Verbatim:
-    """An observer that gets Python's own numbers where a float could not hold all the digits of an integer."""
-
-    def __call__(self, rows: Rows) -> None:
-        raise NotImplementedError
-
-
 def _dtype(variable: Variable) -> Any:
     is_unsigned = variable.type == "Integer" and variable.limits and variable.limits[1] > np.iinfo(np.int64).max
     return np.uint64 if is_unsigned else _DTYPES[variable.type]
@@ -34,7 +29,7 @@ def _fields(plan: Plan) -> list[tuple[str, Any]]:
     return [("time", np.float64), *date, *zip(plan.names, map(_dtype, map(plan.variable, plan.columns)))]
 
 
-class Collector(Verbatim):
+class Collector:
     """Keeps all rows."""
 
     def __init__(self, plan: Plan) -> None:
@@ -52,38 +47,34 @@ class Collector(Verbatim):
         return result
 
 
-class CsvWriter(Verbatim):
+class CsvWriter:
     """Begins with the first rows, so that a run that does not start writes nothing."""
 
     def __init__(self, output: Output, plan: Plan) -> None:
         self.output, self.calendar = output, plan.calendar
         self.header = csv_lines([[as_cell(name) for name, _ in _fields(plan)]])
-        variables = map(plan.variable, plan.columns)
-        self.types = [np.float64, *(np.int64 if each.type == "Boolean" else _dtype(each) for each in variables)]
+        types = (np.int64 if each.type == "Boolean" else _dtype(each) for each in map(plan.variable, plan.columns))
+        columns = list(enumerate([np.float64, *types]))[1 if plan.calendar else 0 :]  # a date follows the time
+        self.groups = [(kind, [index for index, _ in run]) for kind, run in groupby(columns, itemgetter(1))]
+        """Neighbouring columns of one type, which are written together."""
 
     def __call__(self, rows: Rows) -> None:
-        if set(self.types) != {np.float64} or not np.isfinite(rows).all():
-            columns = [_cells(column.astype(kind)) for column, kind in zip(rows.T, self.types)]
-            lines = b"\n".join(map(b",".join, zip(*columns)))
-        else:
-            text = np.frombuffer(bytearray(_as_json(rows.ravel())), np.uint8)[1:-1]
-            width = rows.shape[1]
-            text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
-            lines = text.tobytes()
+        groups = [
+            _lines(rows[:, columns[0] : columns[-1] + 1].astype(kind, copy=False)) for kind, columns in self.groups
+        ]
         if self.calendar:
-            dates = self.calendar.texts(rows[:, 0].astype(float))
-            pieces = (line.partition(b",") for line in lines.split(b"\n"))
-            lines = b"\n".join(b"%b,%b%b%b" % (time, day.encode(), *rest) for (time, *rest), day in zip(pieces, dates))
-        self.output.write(self.header + lines + b"\n")
+            times = rows[:, :1].astype(float)
+            groups[:0] = _lines(times), "\n".join(self.calendar.texts(times[:, 0])).encode()
+        cells = zip(*(group.split(b"\n") for group in groups)) if len(groups) > 1 else [groups]
+        self.output.write(self.header + b"\n".join(map(b",".join, cells)) + b"\n")
         self.header = b""
 
 
-def _as_json(numbers: NDArray[Any]) -> bytes:
-    """With the shortest digits that read back the same, as `repr` gives them, but ten times as fast."""
-    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _cells(column: NDArray[Any]) -> list[bytes]:
-    if np.isfinite(column).all():
-        return _as_json(column)[1:-1].split(b",")
-    return [repr(value).encode() for value in column.tolist()]
+def _lines(numbers: NDArray[Any]) -> bytes:
+    """With the shortest digits that read back the same. orjson gives those of `repr`, but ten times as fast."""
+    if not np.isfinite(numbers).all():
+        return "\n".join(",".join(map(repr, row)) for row in numbers.tolist()).encode()
+    text = np.frombuffer(bytearray(orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)), np.uint8)[1:-1]
+    width = numbers.shape[1]
+    text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
+    return text.tobytes()

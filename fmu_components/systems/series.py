@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..packaging.registry import is_built_in, make_component
+from ..packaging.registry import make_component
 from .periods import kind_of
 from .plan import Plan
 from .readouts import rows_at
@@ -35,26 +35,23 @@ def delayed(
     ordered = series.sort_index(kind="stable")
     index = _as_times(ordered.index)
     delay, time_unit = _in_time_unit(delay, index, time_unit)
-    variables = make_component(block).model.variables
-    is_flow, period = "inflow" in variables, "smoothTime" if "smoothTime" in variables else "delayTime"
+    is_flow = "inflow" in make_component(block).model.variables
     system = System(
         {SINGLE: {"block": block}},
         input={"time": index, "inflow" if is_flow else "u": ordered},
-        record=["cumulativeOutflow"] if is_flow else ["u", "y"],
+        record=["cumulativeOutflow" if is_flow else "y"],
         time_unit=time_unit,
         interpolate=interpolate,
     )
     if index.nunique() < 2:
         raise InputError("the series needs rows at two or more times")
-    with Plan(system.overridden({period: delay, **(values or {})})) as plan:
+    with Plan(system.overridden({"delayTime": delay, **(values or {})})) as plan:
         times, rows_of = np.unique(plan.table.times if plan.table else (), return_inverse=True)
         if is_flow:  # the last row lasts as long as the one before
             times = np.append(times, 2 * times[-1] - times[-2])
         plan.stop_time = float(times[-1])
-        rows = rows_at(plan, times)
-    # A block with no delay shows its input only after a step, but here that is known beforehand.
-    signal = rows[:, 0 if not delay and is_built_in(block) else -1]
-    result = np.diff(rows[:, 0]) / np.diff(times) if is_flow else signal
+        shown = rows_at(plan, times)[:, 0]
+    result = np.diff(shown) / np.diff(times) if is_flow else shown
     return pd.Series(result[rows_of][np.argsort(series.index.argsort(kind="stable"))], series.index, name=series.name)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,13 @@ from numpy.typing import NDArray
 
 from ..core.errors import SimulationError
 from ..engine.network import Network
-from ..engine.simulation import Watcher
+from ..engine.recorder import Watcher
 from .files_read import files_read
 from .interrupts import deferred_interrupts
 from .numbers import is_long
 from .outputs import Output, Outputs
 from .plan import Plan
-from .results import Collector, Observer, Verbatim
+from .results import Collector, Observer
 from .system import System
 from .system_file import load
 
@@ -37,7 +38,7 @@ def simulate(
     with Plan(chosen) as plan, Outputs([entity_log], files_read(chosen, system)) as outputs:
         collector = Collector(plan)
         try:
-            run(plan, [collector], entity_log=outputs[entity_log] if entity_log else None)
+            run(plan, [], entity_log=outputs[entity_log] if entity_log else None, keeper=collector)
         except SimulationError as error:
             error.result = collector.structured()
             raise
@@ -50,23 +51,26 @@ def run(
     watchers: Sequence[Watcher] = (),
     entity_log: Output | None = None,
     on_start: Watcher | None = None,
+    *,
+    keeper: Observer | None = None,
 ) -> None:
-    """The observers get every row up to the end, a failure or an interruption.
+    """The observers and the keeper get every row up to the end, a failure or an interruption.
 
-    `on_start` is called after initialization, before any entity moves.
+    The `keeper` gets Python's own numbers where a float could not hold all the digits of an integer. `on_start` is
+    called after initialization, before any entity moves.
     """
-
     width, has_long_integers = 1 + len(plan.columns), any(is_long(plan.variable(port)) for port in plan.columns)
+    watching = list(watchers)
 
     def observe(values: list[float]) -> None:
         rows = np.fromiter(values, float, len(values)).reshape(-1, width)
-        exact = np.array(values, object).reshape(-1, width) if has_long_integers else rows
+        if keeper:
+            keeper(np.array(values, object).reshape(-1, width) if has_long_integers else rows)
         for observer in observers:
-            observer(exact if isinstance(observer, Verbatim) else rows)
+            observer(rows)
 
-    def pause(network: Network) -> None:
-        if interrupts:
-            raise interrupts[0](f"interrupted at time {network.time:.12g}")
+    def interrupt(kind: type[KeyboardInterrupt], network: Network) -> None:
+        raise kind(f"interrupted at time {network.time:.12g}")
 
     simulation = plan.start()
     if on_start:
@@ -75,6 +79,6 @@ def run(
         if entity_log:
             from .entity_log import EntityLog
 
-            watchers = [*watchers, cleanup.enter_context(EntityLog(plan, entity_log))]
-        interrupts = cleanup.enter_context(deferred_interrupts())
-        simulation.run(plan.columns, observe, [*watchers, pause])
+            watching.append(cleanup.enter_context(EntityLog(plan, entity_log)))
+        cleanup.enter_context(deferred_interrupts(lambda kind: watching.append(partial(interrupt, kind))))
+        simulation.run(plan.columns, observe, watching)

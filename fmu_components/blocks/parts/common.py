@@ -59,4 +59,5 @@ def time_of_next_event(what: str) -> Callable[[Callable[[Any], float]], float]:
 
 def host_time(clock: Clock, elapsed: float) -> float:
     """A time since the start, on the host's own clock."""
-    return min(clock.time + (elapsed - clock.elapsed), NEVER)
+    time = clock.time + (elapsed - clock.elapsed)
+    return time if time < NEVER else NEVER

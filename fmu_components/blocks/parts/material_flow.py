@@ -79,7 +79,7 @@ class MaterialFlow(Part, tag="material flow", fields="store is_plain last_delay"
 
     # Outputs.
 
-    @computed("The rate leaving.", flow=_OUTFLOW, coupling=_coupling("outflow"))
+    @computed("The rate leaving.", flow=_OUTFLOW, coupling=_coupling("outflow")._replace(input="inflow"))
     def outflow(self) -> float:
         if self.look_ahead and (store := self.store).is_smoothed():
             return store.coming(self.look_ahead, store.rate, store.delay, False)

@@ -4,6 +4,7 @@ from math import inf
 
 from ...core.clock import NEGLIGIBLE, ROUND_OFF
 from ...kernels.profile import Point, Profile, parse_series
+from ...kernels.signals.ramps import Ramps
 from ...kernels.signals.recording import Recording
 from ...slave import Coupling, Input, InputError, Output, Parameter, Part
 from . import common
@@ -22,13 +23,14 @@ def _parse_past(text: str) -> list[Point]:
 class RecordedSignal(Part, tag="recorded signal", fields="recording earliest last_input last_delay"):
     """Records `u`, and sets `y` to what it was a delay time ago, but not to anything before `earliest`."""
 
-    u = Input(0.0, "The signal.", coupling=Coupling(sampling="interpolate"))
-    y = Output(0.0, "The delayed signal.", coupling=common.DELAYED._replace(next="coupling.next.y"))
+    u = Input(0.0, "The signal.", coupling=Coupling(sampling="interpolate", slope="coupling.slope"))
+    y = Output(0.0, "The delayed signal.", coupling=common.DELAYED._replace(next="coupling.next.y", input="u"))
     init = common.INIT
     initialValue = SIGNAL_BEFORE
     history = Parameter("", "The signal before the start, in place of initialValue: '-2 5; 0 7'.", parse=_parse_past)
     interpolate = Parameter(False, "True: join the samples linearly. False: hold each, which keeps jumps sharp.")
     look_ahead = common.LOOK_AHEAD
+    slope = Parameter(0.0, "How quickly u changes within the coming step.", name="coupling.slope", tunable=True)
 
     def __init__(self, delay: DelayTime) -> None:
         self.delay = delay
@@ -47,7 +49,9 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
         clock = self.clock
         self.last_input = self.u
         self.last_delay = delay = self.delay.read(dt)
-        self.recording.record(self.u, clock.elapsed)
+        if self.slope and not isinstance(self.recording, Ramps):
+            self.recording = Ramps(self.recording)
+        self.recording.record(self.u, self.slope, clock.elapsed)
         time = clock.elapsed - delay
         if time < self.earliest:
             if time < self.earliest - clock.tolerance:
@@ -80,10 +84,9 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
         if held >= span - tolerance or not span:
             return self.y
         if held <= tolerance:
-            return self.recording.mean(start, start + span, tolerance, self.u)
-        return self.y + (self.recording.mean(self.earliest, start + span, tolerance, self.u) - self.y) * (
-            1 - held / span
-        )
+            return self.recording.mean(start, start + span, tolerance, self.u, self.slope)
+        mean = self.recording.mean(self.earliest, start + span, tolerance, self.u, self.slope)
+        return self.y + (mean - self.y) * (1 - held / span)
 
     @common.mean_delay
     def mean_delay(self) -> float:

@@ -61,26 +61,27 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
     def mean(self) -> float:
         if self.turn is None:
             return self.outflow
-        before, since, began, held, tolerance = self.turn
-        dt, mark, left = self.dt, self.mark, self.bypass.left
-        if mark == before:
-            left += mark[1] * dt
+        (was, rate_before, sent_before, error_before), since, began, held, tolerance = self.turn
+        time, rate, sent, error = self.mark
+        dt, left, is_level = self.dt, self.bypass.left, time == was and rate == rate_before and sent == sent_before
+        if is_level:
+            left += rate * dt
         else:
-            left += (mark[2] - before[2]) - (mark[3] - before[3]) - before[1] * (began - since)
-            left += mark[1] * (self.now - self.since)
-        if abs(left - held * dt) <= ROUND_OFF * mark[2]:  # the usual case, which the round-off in the totals explains
+            left += (sent - sent_before) - (error - error_before) - rate_before * (began - since)
+            left += rate * (self.now - self.since)
+        if -(noise := ROUND_OFF * sent) <= left - held * dt <= noise:  # the round-off in the totals explains it
             return held
-        rates = (held, self.outflow) if self.since == self.now or mark == before else ()
-        return self._as_rate(left, dt, tolerance, rates)
+        if is_level or self.since == self.now:
+            return self._as_rate(left, dt, tolerance, held, self.outflow)
+        return left / dt if left > 0.0 or self.has_negative else 0.0
 
-    def _as_rate(self, amount: float, span: float, tolerance: float, rates: tuple[float, ...]) -> float:
-        """An amount over a span. One of `rates` that fits up to round-off is better, since any change is a jump."""
-        if rates:
-            total = self.sent + self.bypass.released() + self.load
-            noise = min(4.0 * tolerance * sum(map(abs, rates)), BALANCE * abs(total))
-            for rate in rates:
-                if -noise <= amount - rate * span <= noise:
-                    return rate
+    def _as_rate(self, amount: float, span: float, tolerance: float, first: float, second: float) -> float:
+        """An amount over a span. Either rate is better if it fits up to round-off, since any change is a jump."""
+        noise = 4.0 * tolerance * (abs(first) + abs(second))
+        for rate in (first, second):
+            gap = abs(amount - rate * span)
+            if gap <= noise and gap <= BALANCE * abs(self.sent + self.bypass.released() + self.load):
+                return rate
         return amount / span if amount > 0.0 or self.has_negative else 0.0
 
     def is_smoothed(self) -> bool:
@@ -191,4 +192,4 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
             return self.outflow
         if self.is_busy:
             more += self.bypass.coming(self.now, span, tolerance)
-        return self._as_rate(more, span, tolerance, (self.outflow,))
+        return self._as_rate(more, span, tolerance, self.outflow, self.outflow)

@@ -18,8 +18,8 @@ class Recording(Stateful, tag="recording", fields="before linear now times value
         self.times: list[float] = []
         self.values: list[float] = []
 
-    def record(self, value: float, until: float) -> None:
-        """Note the value that holds from the end of the recording to `until`."""
+    def record(self, value: float, slope: float, until: float) -> None:
+        """Note the value from the end of the recording to `until`. Only `Ramps` can take a slope."""
         if self.linear or not self.values or value != self.values[-1]:
             self.times.append(self.now)
             self.values.append(value)
@@ -37,10 +37,13 @@ class Recording(Stateful, tag="recording", fields="before linear now times value
             index = int((horizon - times[0]) / (self.now - times[0]) * (index + 1))
             if not (index < len(times) and times[index] <= horizon < times[index + 1]):
                 index = bisect_right(times, horizon) - 1
-        return interpolate(times, self.values, index, time) if self.linear else self.values[index]
+        return self._after(index, time)
 
-    def mean(self, start: float, end: float, tolerance: float, coming: float) -> float:
-        """The mean from `start` to `end`, if `coming` were recorded next."""
+    def _after(self, index: int, time: float) -> float:
+        return interpolate(self.times, self.values, index, time) if self.linear else self.values[index]
+
+    def mean(self, start: float, end: float, tolerance: float, coming: float, slope: float) -> float:
+        """The mean from `start` to `end`, if `coming` and `slope` were recorded next."""
         low, high, times = start + tolerance, end - tolerance, self.times
         knots = times[bisect_right(times, low) : bisect_left(times, high)]
         if low < 0.0:
@@ -48,15 +51,15 @@ class Recording(Stateful, tag="recording", fields="before linear now times value
         if low < self.now < high:
             knots.append(self.now)
         if not knots:
-            return self._value((start + end) / 2, coming)
+            return self._value((start + end) / 2, coming, slope)
         # Between two knots the signal is a line, whose mean is its value in the middle.
-        pieces = [(b - a, self._value((a + b) / 2, coming)) for a, b in pairwise([start, *knots, end])]
+        pieces = [(b - a, self._value((a + b) / 2, coming, slope)) for a, b in pairwise([start, *knots, end])]
         base = pieces[0][1]
         return base + sum(length * (value - base) for length, value in pieces) / (end - start)
 
-    def _value(self, time: float, coming: float) -> float:
+    def _value(self, time: float, coming: float, slope: float) -> float:
         if time >= self.now:
-            return coming
+            return coming + slope * (time - self.now)
         if self.linear and self.times and time > self.times[-1]:
             return interpolate([self.times[-1], self.now], [self.values[-1], coming], 0, time)
         return self.at(time, 0.0)
@@ -73,7 +76,10 @@ class Recording(Stateful, tag="recording", fields="before linear now times value
         if self.linear or not times:
             return NEVER
         index = max(1, bisect_right(times, time))
-        return times[index] if index < len(times) else NEVER if coming == self.values[-1] else self.now
+        return times[index] if index < len(times) else NEVER if self._goes_on(coming) else self.now
+
+    def _goes_on(self, value: float) -> bool:
+        return value == self.values[-1]
 
     def forget(self, time: float) -> None:
         """Drop what no lookup from `time` on needs. That happens in batches, so it costs little per step."""
