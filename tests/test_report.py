@@ -56,7 +56,9 @@ def test_an_fmu_that_is_no_block(page, tmp_path):
 
 
 def test_zooming_into_a_long_run_shows_the_recorded_rows(page, tmp_path):
-    result = page.open(tmp_path, PACKETS, "--stop-time", 20000, "--step-size", 1, "--record", "*.size", "link.mean*", "link.waiting")
+    result = page.open(
+        tmp_path, PACKETS, "--stop-time", 20000, "--step-size", 1, "--record", "*.size", "link.mean*", "link.waiting"
+    )
     plot, times = page.plot("link.size", "link.meanTimeInBlock"), result["time"]
     assert len(times) > 20000 and not page.all("#thinned") and page.all("#sampled")
     whole = page.drawn(plot)["link.meanTimeInBlock [s]"]

@@ -1,6 +1,6 @@
 """The recorded signals as the page holds them: their points, and their figures over the run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,6 @@ MAX_VALUES = 16_000_000
 MAX_BYTES = 16_000_000
 """In the page, so that it opens quickly."""
 
-_ROUND_OFF = 1e-12
-
 
 class Curves:
     """An observer."""
@@ -35,17 +33,10 @@ class Curves:
         with np.errstate(all="ignore"):  # another tool's FMU may give infinities
             self.tally(rows)
 
-    def has_rows_at(self, times: Rows) -> bool:
-        """Whether each of these times has a row, but for round-off."""
-        if not self.envelope.count:
-            return False
-        rows, slack = self.envelope.points(0).times, _ROUND_OFF * np.abs(times)
-        return bool((np.searchsorted(rows, times - slack) < np.searchsorted(rows, times + slack, "right")).all())
-
-    def data(self, readings: Readings, sampled: Collection[str]) -> dict[str, Any]:
+    def data(self, readings: Readings, *, is_sampled: bool) -> dict[str, Any]:
         """A signal with `times` of its own has been thinned. The others have a value for each of the shared times.
 
-        The components that are `sampled` have changed between rows, so their values do not hold up to the next.
+        In a run that `is_sampled` entities have moved between rows, so their counts do not hold up to the next.
         """
         if not self.envelope.count or not self.signals:
             return {"times": None, "signals": []}
@@ -55,9 +46,9 @@ class Curves:
                 "component": signal.port.component,
                 "unit": signal.unit,
                 "description": signal.description,
-                "isHeld": signal.is_held and signal.port.component not in sampled,
+                "isHeld": signal.is_held and not (is_sampled and signal.follows_entities),
                 "rank": _rank(signal, figures),
-                "figures": self._figures(signal, figures, readings, signal.port.component in sampled),
+                "figures": self._figures(signal, figures, readings, is_sampled),
                 **points,
             }
             for signal, figures, points in zip(self.signals, zip(*self.tally.values().values()), self._fitted())

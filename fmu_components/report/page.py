@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
@@ -96,8 +95,7 @@ class Report:
         """What the scripts work with."""
         plan, curves = self.plan, self.curves
         panels = self.panels.arranged(curves.envelope) if curves.envelope.count else []
-        events = stays.arrived[stays.arrived < stays.until] if stays else np.empty(0)
-        is_sampled = bool(stays) and not curves.has_rows_at(plan.start_time + events)
+        is_sampled = plan.misses_events and any(signal.follows_entities for signal in curves.signals)
         return {
             "isSampled": is_sampled,
             "start": plan.start_time,
@@ -106,7 +104,7 @@ class Report:
             "timeUnit": plan.system.time_unit or "",
             "calendar": plan.calendar and wall_clock(plan.calendar, plan.start_time, plan.stop_time),
             "hasFailed": bool(failure),
-            **curves.data(self.readings, self.journal.blocks if is_sampled else ()),
+            **curves.data(self.readings, is_sampled=is_sampled),
             "panels": [panel._asdict() for panel in panels[: max(FIRST_PANELS, len(self.panels.overlays))]],
             "colours": COLOURS,
             "mostOverlaid": MAX_OVERLAID,

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from ..core.clock import NEVER
 from ..core.errors import InputError
-from ..core.variables import Role
 from ..systems.dates import Calendar
 from ..systems.fitting import Fit
 from ..systems.plan import Plan
@@ -56,7 +55,7 @@ def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, p
         signal, (times, values) = signals[column], envelope.points(column)
         # Material never jumps, however far apart the rows are.
         is_held = signal.is_held or (_jumps(values) and signal.kind not in (Kind.AMOUNT, Kind.TOTAL))
-        is_sampled = _counts_entities(plan, signal) and plan.misses_events
+        is_sampled = signal.follows_entities and plan.misses_events
         name = f"{signal.name} [{signal.unit}]" if signal.unit and len(units) > 1 else signal.name
         axes.plot(
             plan.calendar.moments(times) if plan.calendar else times,
@@ -69,11 +68,6 @@ def _draw(axes: Axes, panel: Panel, signals: list[Signal], envelope: Envelope, p
         )
     unit = ", ".join(units) if all(units) else ""
     axes.set_ylabel(_label(f"{panel.title} [{unit}]" if unit else panel.title))
-
-
-def _counts_entities(plan: Plan, signal: Signal) -> bool:
-    """Whether it is an output of entity blocks, which changes at their events."""
-    return Role.WARM_UP in plan.models[signal.port.component].roles and not plan.variable(signal.port).is_settable
 
 
 def picture_of_fit(path: Path, fit: Fit) -> bytes:

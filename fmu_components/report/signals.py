@@ -50,6 +50,8 @@ class Signal(NamedTuple):
     unit: str
     description: str
     is_held: bool
+    follows_entities: bool
+    """Whether it changes at the events of entity blocks, which may have no rows."""
 
     @property
     def is_summary(self) -> bool:
@@ -66,7 +68,9 @@ def signals_of(plan: Plan) -> list[Signal]:
         kind = _kind(plan.models[port.component], variable)
         if (fed := _kind(plan.models[source.component], plan.variable(source))) in (Kind.TOTAL, Kind.STATISTIC):
             kind = fed
-        signals.append(Signal(name, port, kind, unit_label(plan, port), variable.description, plan.is_held(port)))
+        follows_entities = Role.WARM_UP in plan.models[port.component].roles and not variable.is_settable
+        unit = unit_label(plan, port)
+        signals.append(Signal(name, port, kind, unit, variable.description, plan.is_held(port), follows_entities))
     return signals
 
 
