@@ -11,6 +11,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from contextlib import suppress
 from copy import deepcopy
 from datetime import datetime, timedelta, timezone
@@ -313,6 +314,7 @@ TARGETS = {
 WORD = re.compile(rb"(?<![\w.+-])(?!\d{7,10},)[\w.+-]+")  # not those that fill a random generator's state
 PIECE = re.compile(rb'<[^<>]*/>| \w+="[^"]*"|\[[^][]*\]|\{[^{}]*\}|^.*\n', re.MULTILINE)
 ODD = b"0 -1 1.5 9999 99999999999 1e308 1e999 nan null true x [] {} 1e-320 \xc2\xb2 \xd9\xa3".split()
+ACCEPTED = deque(maxlen=5000)
 
 
 def holders(tree):
@@ -339,6 +341,8 @@ def mutated_json(data, random):
 def mutated(data, size, seed):
     """Random bytes rarely leave XML or JSON whole, so mostly a value, a word or a piece is exchanged."""
     random = Random(seed)
+    if ACCEPTED and random.random() < 0.5:  # the corpus soon has little but inputs that are refused at once
+        data = random.choice(ACCEPTED)
     if data.startswith(b'{"') and random.random() < 0.9:
         with suppress(ValueError, IndexError):
             return mutated_json(data, random)[:size]
@@ -354,6 +358,7 @@ def attempt(target, data):
     read, samples = TARGETS[target]
     with suppress(InputError):
         read(data if isinstance(samples[0], bytes) else data.decode(errors="replace"))
+        ACCEPTED.append(data)
 
 
 if __name__ == "__main__":

@@ -58,6 +58,7 @@ def test_spellings(first, second, tmp_path):
         ("24-02-28", "24-03-01", {"date_order": "ymd"}, 48),
         ("2024-W52", "2025-W01", {"heading": "Week"}, 168),
         ("2024-02", "2024-03", {"heading": "Month"}, 29 * 24),
+        ("2024-01-01", "9999-12-31", {"time_unit": "day", "time_zone": "Europe/Berlin", "stop_time": 3}, 3),
         ("02/2024", "3/2024", {}, 29 * 24),
         ("2024/02", "2024/03", {}, 29 * 24),
         ("02.2024", "03.2024", {}, 29 * 24),
@@ -97,6 +98,14 @@ def test_spans(first, second, settings, hours, tmp_path):
         ("2024-03-31 01:00", "2024-03-31 02:30", {"time_zone": "Europe/Berlin"}, "does not fit the clocks in"),
         ("2024-01-01", "2024-01-02", {"time_zone": "Berlin"}, "use a name such as"),
         ("0", "1", {"stop_time": "2024-01-01"}, "Give start_time as a date too"),
+        ("2024-01-01", "2024-01-02", {"stop_time": 1e9}, "stop_time = 1e+09 is outside the years 1000 to 2999"),
+        (
+            "0",
+            "1e9",
+            {"heading": "time", "start_time": "2024-01-01"},
+            "row 3, column 'time': '1e9' is outside the years",
+        ),
+        ("2024-01-01", "9999-12-31", {"time_unit": "day", "time_zone": "Europe/Berlin"}, "give a nearer stop_time"),
         ("0", "1", {"stop_time": "1 May"}, "stop_time = '1 May' is not a date with a year"),
     ],
 )

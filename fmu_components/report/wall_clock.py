@@ -6,7 +6,8 @@ import numpy as np
 
 from ..systems.dates import Calendar
 
-_LONG_RUN = np.timedelta64(30 * 365, "D")
+_MOST_POINTS = 2_000_000
+"""A run has fewer days than this."""
 _BEND = 1e-4
 
 
@@ -17,7 +18,8 @@ def wall_clock(calendar: Calendar, start: float, stop: float) -> dict[str, Any]:
     """
     ends = calendar.moments([start, stop])
     # Clocks change on a full quarter of an hour, and nearly all on a full hour.
-    first, last = ends.astype("datetime64[15m]" if ends[1] - ends[0] < _LONG_RUN else "datetime64[h]")
+    grids = (ends.astype(f"datetime64[{spacing}]") for spacing in ("15m", "h", "D"))
+    first, last = next(grid for grid in grids if np.ptp(grid.astype(np.int64)) < _MOST_POINTS)
     moments = np.arange(first, last + 2).astype("datetime64[us]")
     times, dates = calendar.times(moments), moments.astype(np.int64) / 1000
     offsets = (calendar.local(times) - calendar.moments(times)) / np.timedelta64(1, "ms")

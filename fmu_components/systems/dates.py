@@ -61,6 +61,11 @@ class Calendar(NamedTuple):
             return periods.moments(self._first(periods) + times * round(self.seconds / periods.seconds))
         return np.asarray(self.origin + np.rint(times * (self.seconds * 1e6)).astype("timedelta64[us]"))
 
+    def has_date(self, time: float) -> bool:
+        """Whether a time lies in the years from 1000 to 2999, which a run has to."""
+        first, last = (np.array(["1000", "3000"], "datetime64[us]") - self.origin) / np.timedelta64(1, "s")
+        return bool(first <= time * self.seconds < last)
+
     def _first(self, periods: Periods) -> float:
         return float(periods.counts(np.array([self.origin]))[0])
 

@@ -11,6 +11,8 @@ Moments = NDArray[np.datetime64]
 
 _SECONDS = {"M": 30.4375 * 86400, "D": 86400.0}
 """NumPy's names for a month and a day, with their mean lengths."""
+_LAST_ZONED = np.datetime64("9999-12-30", "us")
+"""A table may end on 9999-12-31 for "never", and no zone knows of the day after."""
 
 
 def on_the_wall(moments: Moments, zone: tzinfo | None) -> Moments:
@@ -58,9 +60,10 @@ class Periods(NamedTuple):
             return starts
         import pandas as pd
 
+        near = np.minimum(starts, _LAST_ZONED)
         is_first = np.ones(len(starts), bool)  # of a time that the clocks show twice
-        zoned = pd.DatetimeIndex(starts).tz_localize(self.zone, ambiguous=is_first, nonexistent="shift_forward")
-        return zoned.tz_convert(None).to_numpy("datetime64[us]")
+        zoned = pd.DatetimeIndex(near).tz_localize(self.zone, ambiguous=is_first, nonexistent="shift_forward")
+        return zoned.tz_convert(None).to_numpy("datetime64[us]") + (starts - near)
 
 
 def periods_between(moments: Moments, zone: tzinfo | None, kind: str) -> Periods | None:

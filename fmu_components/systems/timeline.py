@@ -46,6 +46,15 @@ class Timeline:
         times = {key: float(self.calendar.times(each.moments)[0]) for key, each in given.items() if self.calendar}
         self.system = replace(system, time_unit=self.unit and self.unit.name, **times)  # type: ignore[arg-type]
         """The same with the unit named, and with numbers for all times."""
+        for key in TIMES if self.calendar else ():
+            if (time := getattr(self.system, key)) is not None:
+                self._refuse_far(time, f"{key} = {time:g}")
+
+    def _refuse_far(self, time: float, what: str) -> None:
+        if self.calendar and not self.calendar.has_date(time):
+            raise InputError(
+                f"{what} is outside the years 1000 to 2999. Check the time_unit, or give a nearer stop_time"
+            )
 
     def _calendar(self, dates: list[Dates], given: dict[str, Dates]) -> Calendar | None:
         first = [given["start_time"]] if "start_time" in given else dates
@@ -75,10 +84,14 @@ class Timeline:
         if table.dates:
             if not self.calendar or (table.dates.zone is None) != (self.calendar.zone is None):
                 raise InputError(f"{table.name}: its dates do not fit the run's. Give start_time and time_zone")
-            return self.calendar.times(table.dates.moments)
-        if not table.time_unit:
-            return table.times
-        return scaled(table.times, self._unit_of(table).to(self.unit or SECOND))
+            times = self.calendar.times(table.dates.moments)
+        elif table.time_unit:
+            times = scaled(table.times, self._unit_of(table).to(self.unit or SECOND))
+        else:
+            times = table.times
+        if self.calendar and self.system.stop_time is None:
+            self._refuse_far(times.max(), f"{table.name}: {table.sheet.place(int(times.argmax()), table.time_column)}")
+        return times
 
     def rate_factors(self, table: Table, unit: str) -> NDArray[np.float64] | float:
         """For each row, what makes a rate such as `pcs/month` one for the mean month, which the unit's name stands for.
