@@ -5,9 +5,9 @@ from datetime import date
 import numpy as np
 import pytest
 from pytest import approx
-from support import command
 
 from fmu_components import InputError, System, simulate
+from fmu_components.cli import main
 
 
 def run(first, second, tmp_path, heading="Date", **settings):
@@ -134,11 +134,12 @@ def test_plain_times_that_look_like_months_stay_numbers():
     assert simulate("PureDelay", input={"time": [1.2024, 2.2024], "inflow": [1, 1]})["time"][0] == 1.2024
 
 
-def test_a_spreadsheet_export_runs_as_it_is(tmp_path):
+def test_a_spreadsheet_export_runs_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     text = "Date;Orders [Stück/day]\r\n;\r\n28.02.2024;1.200,5\r\n29.02.2024;900\r\n01.03.2024;0\r\n08.03.2024;0\r\n"
     (tmp_path / "in.csv").write_bytes(text.encode("cp1252"))
     options = "--time-unit day --column Orders=inflow --set delayTime=4 -o out.csv --plot out.svg --report out.html"
-    assert command("run", "PureDelay", "--input", "in.csv", *options.split(), folder=tmp_path).returncode == 0
+    assert main(["run", "PureDelay", "--input", "in.csv", *options.split()]) == 0
     result = rows(tmp_path / "out.csv")
     assert float(result[-1]["cumulativeOutflow"]) == approx(2100.5)
     assert next(row["date"] for row in result if float(row["outflow"])) == "2024-03-03 00:00:00"
@@ -146,12 +147,13 @@ def test_a_spreadsheet_export_runs_as_it_is(tmp_path):
     assert "2024-02-28 00:00:00 to 2024-03-08 00:00:00" in (tmp_path / "out.html").read_text()
 
 
-def test_the_hour_that_comes_twice(tmp_path):
+def test_the_hour_that_comes_twice(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     times = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]
     (tmp_path / "in.csv").write_text("time,inflow\n" + "".join(f"2024-10-27 {time},1\n" for time in times))
-    arguments = ("run", "PureDelay", "--input", "in.csv", "--time-unit", "h", "--step-size", 0.5, "-o", "out.csv")
-    assert "give the --time-zone" in command(*arguments, folder=tmp_path).stderr
-    command(*arguments, "--time-zone", "Europe/Berlin", folder=tmp_path)
+    arguments = ("run", "PureDelay", "--input", "in.csv", "--time-unit", "h", "--step-size", "0.5", "-o", "out.csv")
+    assert main(arguments) == 2 and "give the --time-zone" in capsys.readouterr().err
+    assert main([*arguments, "--time-zone", "Europe/Berlin"]) == 0
     expected = [f"2024-10-27 {time}:00+0{2 if index < 3 else 1}:00" for index, time in enumerate(times)]
     assert [row["date"] for row in rows(tmp_path / "out.csv")] == expected
 

@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from pytest import approx
 from support import block, command, network, table
 
 from fmu_components import InputError, SimulationError, export, simulate
+from fmu_components.systems.plan import Plan
 
 both_versions = pytest.mark.parametrize("version", [2, 3])
 VARIES = 'canHandleVariableCommunicationStepSize="true"'
@@ -239,3 +241,21 @@ def test_a_damaged_description_is_refused(old, new, tmp_path):
         bad.writestr("modelDescription.xml", good.read("modelDescription.xml").decode().replace(old, new))
     with pytest.raises(InputError, match="has a damaged model description"):
         simulate(tmp_path / "bad.fmu")
+
+
+@pytest.mark.parametrize(
+    ("dimension", "message"),
+    [("", "model description"), ('start="0"/><Dimension start="99999999999"', "the limit")],
+)
+def test_an_impossible_array_is_refused(dimension, message, tmp_path):
+    with zipfile.ZipFile(probe(3)) as good, zipfile.ZipFile(tmp_path / "bad.fmu", "w") as bad:
+        text = good.read("modelDescription.xml").decode()
+        bad.writestr("modelDescription.xml", text.replace('<Dimension valueReference="30"', f"<Dimension {dimension}"))
+    with pytest.raises(InputError, match=message):
+        simulate(tmp_path / "bad.fmu")
+
+
+def test_an_error_that_an_fmu_logs_and_survives_is_shown(caplog):
+    with Plan(replace(network(a={"fmu": probe()}), stop_time=1)) as plan:
+        plan.start().network.components["a"].instance.hear(3, b"the solver did not converge")
+    assert "a: the solver did not converge" in caplog.text

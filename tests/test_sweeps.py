@@ -60,7 +60,7 @@ def test_on_a_dask_cluster_with_no_shared_folder(tmp_path):
     arguments = ("sweep", "only_here.fmu", "--input", EXAMPLES / "orders.csv", "--vary", "delayTime=1,2,3")
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path / "workers")}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
         client.run(_forbid_reading, str(tmp_path / "only_here.fmu"), str(EXAMPLES))

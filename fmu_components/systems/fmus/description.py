@@ -57,7 +57,7 @@ class Description:
             self._read(root, fmi)
         except InputError:
             raise
-        except (ValueError, LookupError, TypeError, OverflowError, StopIteration) as error:
+        except (ValueError, LookupError, TypeError, OverflowError) as error:
             raise InputError(f"{self.path} has a damaged model description: {error!r}") from None
 
     def _read(self, root: ElementTree.Element, fmi: Any) -> None:
@@ -70,6 +70,7 @@ class Description:
         self._block = root.find(f"{_OUR_ANNOTATION[self.is_fmi3]}/Block")
         set_aside = [] if self._block is None else list(self._block)
         self.details.update({element.attrib["name"]: _details(element) for element in set_aside})
+        self._by_reference = {each.valueReference: each for each in reversed(self.details.values())}
         self._elements = {element.get("name"): element for element in (*root.iterfind("ModelVariables/*"), *set_aside)}
         self._units = {
             unit.attrib["name"]: defined_unit(unit.attrib["name"], getattr(unit.find("BaseUnit"), "attrib", None))
@@ -153,8 +154,9 @@ class Description:
         accessor = ("Int64" if self.is_fmi3 else "Integer") if details.type == "Enumeration" else str(details.type)
         whole = whole._replace(limits=_LIMITS.get(accessor))
         shape = [self._length(dimension, sizes) for dimension in element.iterfind("Dimension")]
-        if (size := prod(shape)) > MAX_ELEMENTS:
-            raise InputError(f"{details.name} has {size} elements, and the limit is {MAX_ELEMENTS}")
+        size = prod(shape)
+        if (most := max([size, *shape])) > MAX_ELEMENTS:  # it may be empty in another dimension
+            raise InputError(f"{details.name} has {most} elements, and the limit is {MAX_ELEMENTS}")
         starts = [each.get("value", "") for each in element.iterfind("Start")]
         if details.start is not None and not starts:
             starts = [details.start] if whole.type == "String" else str(details.start).split()
@@ -168,9 +170,7 @@ class Description:
     def _length(self, dimension: ElementTree.Element, sizes: Mapping[str, Any]) -> int:
         if "start" in dimension.attrib:
             return int(dimension.attrib["start"])
-        size = next(
-            each for each in self.details.values() if str(each.valueReference) == dimension.get("valueReference")
-        )
+        size = self._by_reference[int(dimension.attrib["valueReference"])]
         return int(sizes.get(size.name, size.start))
 
     def _unit_name(self, details: Any) -> str:

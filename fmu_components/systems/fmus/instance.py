@@ -146,6 +146,8 @@ class Instance:
         """End the run, if the FMU is still running."""
         if self.is_running and not self.unpacked.is_broken:
             self.is_running = False
+            for text in self.errors:  # which no failure has followed
+                log.warning("%s: %s", self.name, text)
             self.unpacked.is_broken = self.function("Terminate")(self.pointer) == FATAL
 
     def close(self) -> None:

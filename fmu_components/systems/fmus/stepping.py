@@ -193,6 +193,8 @@ class Stepping:
         if status == FATAL:
             raise self.instance.failure(status)
         self.can_retry = status <= WARNING  # many declare a rollback that they lack
+        if not self.can_retry:
+            self.instance.errors.clear()
         return state if self.can_retry else None
 
     def _go_back(self, state: Any) -> None:
