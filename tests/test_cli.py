@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support import EXAMPLES, ROOT, command, fmu, python
 
+from fmu_components.cli import main
+
 FAULTY = ROOT / "tests" / "blocks" / "faulty.py"
 
 
@@ -99,3 +101,12 @@ def test_a_long_run_streams_in_flat_memory_and_shows_progress_on_a_terminal(tmp_
 
     (short, _), (long, shown) = run(50_000), run(600_000)
     assert long < short + 8000 and b"%|" in shown
+
+
+def test_a_column_option_adds_to_those_of_the_system_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("time,In,Out,Other\n0,5,2,7\n1,5,2,7\n")
+    (tmp_path / "s.toml").write_text('input = "in.csv"\ncolumns = {In = "a.inflow"}\n[components.a]\nblock = "Stock"\n')
+    for option, load in (("Out=a.outflow", 3), ("Other=a.inflow", 7)):
+        assert main(["run", "s.toml", "--column", option, "--record", "a.load", "--step-size", "1"]) == 0
+        assert capsys.readouterr().out.splitlines()[-1] == f"1.0,{load}.0"

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from fmpy import simulate_fmu
+from probes import probe
 from pytest import approx
 from scipy.integrate import solve_ivp
 from support import block, network, table
 
 from fmu_components import SimulationError, build, export, simulate
+from fmu_components.systems.trials import Trials
 
 
 def formula(expression):
@@ -112,3 +114,73 @@ def test_a_conveyor_acts_at_once_on_a_new_delay_time(before, after, width):
     later = time > 100.05
     assert load[later] == approx(np.minimum(10 * (before + time[later] - 100), 10 * after), abs=0.2)
     assert np.diff(time) @ outflow[:-1] == approx(result[f"belt.cumulativeOutflow{lane}"][-1])
+
+
+ROLLS_BACK = 'canHandleVariableCommunicationStepSize="true" canGetAndSetFMUstate="true"'
+
+
+def regulated(tank):
+    return network("tank.x -> f.x", "f.y -> tank.u", tank=tank, f=formula("min(5, (100 - x) / 0.3)"))
+
+
+def test_a_loop_through_another_tools_fmu_settles(caplog):
+    result = simulate(regulated({"fmu": probe(flags=ROLLS_BACK)}), stop_time=1000)
+    assert result["tank.x"].max() < 100.5 and result["tank.x"][-1] == approx(100) and not caplog.text
+
+
+def test_an_fmu_that_cannot_roll_back_is_run_once_and_the_user_is_told(caplog):
+    assert len(simulate(regulated({"fmu": probe()}), stop_time=1000)) == 101
+    assert "the step of 10 is a guess, since tank declares none" in caplog.text
+
+
+def test_a_fatal_error_on_trial_leaves_the_real_run_its_rows():
+    with pytest.raises(SimulationError) as failure:
+        simulate(regulated({"fmu": probe(flags=ROLLS_BACK), "parameters": {"fatalAt": 9.55}}), stop_time=10)
+    assert failure.value.result["time"][-1] == approx(9.5)
+
+
+def test_a_daily_rate_of_arrivals_does_not_beat_with_the_step():
+    rate, door = formula("2 + 2 * sin(2 * pi * time + 1)"), block("EntitySource", interarrivalTime="1")
+    system = network("f.y -> door.rate", "door => out", f=rate, door=door, out=block("EntitySink"))
+    assert simulate(system, stop_time=365)["out.count"][-1] == approx(730, abs=2)
+
+
+def test_a_quick_loop_behind_random_entities_settles():
+    system = network(
+        *("door => out", "out.count -> f.n", "s.load -> f.x", "f.y -> s.inflow"),
+        door=block("EntitySource", interarrivalTime="exponential(0.01)"),
+        out=block("EntitySink"),
+        s=block("Stock"),
+        f=formula("min(5, (99 + min(n, 1) - x) / 0.3)"),
+    )
+    load = simulate(system, stop_time=1000)["s.load"]
+    assert load.max() < 100.5 and load[-1] == approx(100)
+
+
+def test_trials_do_not_follow_every_one_of_many_entities(monkeypatch):
+    monkeypatch.setattr("fmu_components.systems.trials._MOST_EVENTS", 100)
+    monkeypatch.setattr("fmu_components.engine.recorder._CHUNK_VALUES", 100)
+    ends, compare = [], Trials._compare
+    monkeypatch.setattr(Trials, "_compare", lambda *given: ends.append(given[2].times[-1]) or compare(*given))
+    system = network(
+        *("door => out", "out.count -> f.n", "s.load -> f.x", "f.y -> s.inflow"),
+        door=block("EntitySource", interarrivalTime="0.01"),
+        out=block("EntitySink"),
+        s=block("Stock"),
+        f=formula("n - x"),
+    )
+    assert simulate(system, stop_time=30)["s.load"][-1] == approx(2900, abs=1)
+    assert ends and max(ends) < 10
+
+
+def test_a_quick_loop_through_entities():
+    """The rate is the time since the start, less the count. So it ends up rising from 0.5 to 1.5 for each entity."""
+    system = network(
+        *("door => out", "out.count -> f.n", "s.load -> f.x", "f.y -> door.rate"),
+        door=block("EntitySource", interarrivalTime="1"),
+        out=block("EntitySink"),
+        s=block("Stock", inflow=1),
+        f=formula("max(0, x - n)"),
+    )
+    result = simulate(system, stop_time=200)
+    assert result["f.y"][result["time"] > 50].min() == approx(0.5, abs=0.02)

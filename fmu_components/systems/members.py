@@ -1,7 +1,7 @@
 """The components of a system: blocks in this process, and FMUs."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -51,6 +51,7 @@ class Members:
         self._cleanup = cleanup.enter_context(ExitStack())
         self._classes: dict[object, type] = {}
         self._unpacked: dict[Path, Unpacked] = {}
+        self._paths: dict[str, Path] = {}
         self._folders: dict[str, Unpacked] = {}
         self._through_ports = system.ssp.parameters if system.ssp else {}
         texts = [value for spec in system.components.values() for value in spec["parameters"].values()]
@@ -131,16 +132,9 @@ class Members:
         return name in self.blocks and hasattr(self.blocks[name].slave, "take_arrivals")
 
     def _add_fmu(self, name: str, path: Path, parameters: Mapping[str, Any]) -> None:
-        from .fmus.instance import Unpacked  # FMPy takes longer to import than many runs take
-
-        known = self._unpacked.get(path)
-        if not known or known.description.fmi.coSimulation.canBeInstantiatedOnlyOncePerProcess:
-            folder = self._cleanup.enter_context(
-                TemporaryDirectory(prefix="fmu-components-", ignore_cleanup_errors=True)
-            )
-            self._unpacked[path] = Unpacked(path, Path(folder))
-        self._folders[name] = self._unpacked[path]
-        self.fmus[name] = description = self._unpacked[path].description.sized(parameters)
+        self._paths[name] = path
+        self._folders[name] = _unpacked(path, self._unpacked, self._cleanup)
+        self.fmus[name] = description = self._folders[name].description.sized(parameters)
         self.models[name], self.values[name] = description.model, {}
         if len(self.lanes.labels) > 1:
             self.lanes.note(name, description.model)
@@ -169,29 +163,53 @@ class Members:
 
     def components(self) -> dict[str, Component]:
         """All of them, with the FMUs loaded."""
-        return self._with_fmus(self.blocks, self._cleanup)
+        return self._with_fmus(self.blocks, self._folders, self._cleanup)
+
+    def may_repeat(self, name: str) -> bool:
+        """Whether a component can be run on trial. One that cannot take a step back may act on the world outside."""
+        model = self.models[name]
+        return model.is_block or (name in self.fmus and model.can_roll_back)
 
     @contextmanager
-    def doubles(self) -> Iterator[dict[str, Component]]:
-        """New components like them, for a trial run."""
+    def doubles(self, names: Collection[str]) -> Iterator[dict[str, Component]]:
+        """New components like some of them, for a trial run."""
         blocks = {
             name: make_component(slave, parameters, name=name, messages=_Relay(name))
             for name, (slave, parameters) in self.made_from.items()
+            if name in names
         }
         with ExitStack() as cleanup:
-            yield self._with_fmus(blocks, cleanup)
+            copies: dict[Path, Unpacked] = {}  # a fatal error spoils all instances of one library
+            folders = {
+                name: each if self.models[name].is_block else _unpacked(self._paths[name], copies, cleanup)
+                for name, each in self._folders.items()
+                if name in names
+            }
+            yield self._with_fmus(blocks, folders, cleanup)
 
-    def _with_fmus(self, blocks: Mapping[str, Component], cleanup: ExitStack) -> dict[str, Component]:
+    def _with_fmus(
+        self, blocks: Mapping[str, Component], folders: Mapping[str, "Unpacked"], cleanup: ExitStack
+    ) -> dict[str, Component]:
         components = dict(blocks)
-        for name, description in self.fmus.items():
+        for name, folder in folders.items():
             from .fmus.component import FmuComponent
 
+            description = self.fmus[name]
             structure = {key: value for key, value in self.values[name].items() if description.is_structural(key)}
-            components[name] = loaded = FmuComponent(name, self._folders[name], description, structure)
+            components[name] = loaded = FmuComponent(name, folder, description, structure)
             cleanup.callback(loaded.close)
             with at(name):
                 loaded.configure()
-        return {name: components[name] for name in self.models}
+        return {name: components[name] for name in self.models if name in components}
+
+
+def _unpacked(path: Path, known: dict[Path, "Unpacked"], cleanup: ExitStack) -> "Unpacked":
+    from .fmus.instance import Unpacked  # FMPy takes longer to import than many runs take
+
+    if path not in known or known[path].description.fmi.coSimulation.canBeInstantiatedOnlyOncePerProcess:
+        folder = cleanup.enter_context(TemporaryDirectory(prefix="fmu-components-", ignore_cleanup_errors=True))
+        known[path] = Unpacked(path, Path(folder))
+    return known[path]
 
 
 def _without_units(parameters: Mapping[str, Any]) -> dict[str, Any]:

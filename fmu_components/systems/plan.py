@@ -1,7 +1,7 @@
 """A system with its names looked up and everything checked that can be before a run."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -109,8 +109,9 @@ class Plan:
 
     def start(self) -> Simulation:
         """Load and initialize the components, and choose the step."""
-        simulation = Simulation(self.members.components(), self._setup(), self._stations())
-        finer = Trials(simulation, self.members.doubles, is_tallied=self._is_tallied).finer_step()
+        components = self.members.components()
+        simulation = Simulation(components, self._setup(), self._stations(components))
+        finer = self._trials(simulation).finer_step()
         self.step_size = simulation.step_size = finer or simulation.step_size
         self._network = simulation.network
         return simulation
@@ -122,13 +123,21 @@ class Plan:
 
     def finer_step(self) -> float | None:
         """What trial runs call for in place of the default step, if the system can run as it stands."""
-        if self.step_size or any(map(self.members.is_station, self.models)):
+        if self.step_size:
             return None
-        with suppress(InputError, SimulationError), self.members.doubles() as components:
+        with suppress(InputError, SimulationError), ExitStack() as cleanup:
             with unheard():
-                simulation = Simulation(components, self._setup())
-            return Trials(simulation, self.members.doubles).finer_step()
+                simulation = cleanup.enter_context(self._double(self.models, self._setup()))
+            return self._trials(simulation).finer_step()
         return None
+
+    def _trials(self, simulation: Simulation) -> Trials:
+        return Trials(simulation, self._double, self.members.may_repeat, is_tallied=self._is_tallied)
+
+    @contextmanager
+    def _double(self, names: Collection[str], setup: Setup) -> Iterator[Simulation]:
+        with self.members.doubles(names) as components:
+            yield Simulation(components, setup, self._stations(components))
 
     def _setup(self) -> Setup:
         system, table = self.system, self.table
@@ -149,9 +158,8 @@ class Plan:
             midpoint=self.midpoint,
         )
 
-    def _stations(self) -> Stations | None:
-        members = self.members
-        if not (blocks := {name: each.slave for name, each in members.blocks.items() if members.is_station(name)}):
+    def _stations(self, components: Mapping[str, Any]) -> Stations | None:
+        if not (blocks := {name: each.slave for name, each in components.items() if self.members.is_station(name)}):
             return None
         from ..blocks.entity_network import EntityNetwork
 

@@ -5,8 +5,8 @@ the system is run with two steps, and the step is shortened until the two agree.
 """
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from math import inf
 from typing import NamedTuple
@@ -14,27 +14,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.component import Component
-from ..core.errors import InputError, SimulationError
-from ..core.variables import Role
+from ..core.errors import InputError, SimulationError, StopRequested
+from ..core.model import role_of
 from ..engine.levels import levels
 from ..engine.ports import Port
-from ..engine.simulation import Simulation
+from ..engine.simulation import Setup, Simulation
 from ..engine.step_size import power_of_ten
+from .trial_part import narrowed, trial_part
 
 AGREEMENT = 0.0075
 """The share of its range by which a result may differ between two trials. Its error is then about 1%."""
 AFFORDABLE_WORK = 1_000_000
 """Steps times blocks or lanes. A trial of this size takes a few seconds."""
+UNRULY_WORK = 10
+"""Another tool's FMU, or an entity block, counts as this many blocks."""
 
 _RATIO = (1 + 5**0.5) / 2
 """The ratio of two trials' steps. No period fits both."""
 _QUICK_STEPS = 1000
+_MOST_EVENTS = 5000
+"""A trial ends after this many steps to the events of entities. They then set the pace, and not the step."""
 _NOISE = 1e-6
 """A result that moves by less than this share of its size is steady."""
 
-Components = Callable[[], AbstractContextManager[Mapping[str, Component]]]
-"""Makes new components for a trial."""
+Double = Callable[[Collection[str], Setup], AbstractContextManager[Simulation]]
+"""Makes a run with new copies of some components."""
 
 log = logging.getLogger("fmu_components")
 _is_on_trial = ContextVar("is_on_trial", default=False)
@@ -72,36 +76,48 @@ class Trial(NamedTuple):
         return np.asarray(np.trapezoid(self.values, self.times, axis=0) / (self.times[-1] - self.times[0]))
 
 
+def _warn_of_unchecked(simulation: Simulation, part: Collection[str]) -> None:
+    network = simulation.network
+    for target in (port for port in simulation.couplings.smooth if port in network.sources):
+        for name in (network.sources[target].component, target.component):
+            model = network.components[name].model
+            if not (name in part or model.is_block or model.longest_step or name in simulation.own_steps):
+                message = "the step of %g is a guess, since %s declares none and gets no trial runs. Set step_size"
+                return log.warning(message, simulation.step_size, name)
+    return None
+
+
 class Trials:
     """If the results are to be `tallied`, their means over time have to agree as well."""
 
-    def __init__(self, simulation: Simulation, components: Components, *, is_tallied: bool = False) -> None:
-        self.simulation, self.components, self.is_tallied = simulation, components, is_tallied
-        self.setup = setup = simulation.setup
-        self.length = setup.stop_time - setup.start_time
-        self.is_smooth = dict(self._watched()) if self._is_called_for() else {}
+    def __init__(
+        self, simulation: Simulation, double: Double, may_repeat: Callable[[str], bool], *, is_tallied: bool = False
+    ) -> None:
+        self.simulation, self.double, self.is_tallied = simulation, double, is_tallied
+        setup, components = simulation.setup, simulation.network.components
+        is_chosen = setup.step_size or setup.master == "adaptive"
+        part = set() if is_chosen else trial_part(simulation, may_repeat, is_tallied=is_tallied)
+        if not is_chosen:
+            _warn_of_unchecked(simulation, part)
+        self.models = {name: each.model for name, each in components.items() if name in part}
+        self.stations = simulation.network.on_calendar & part
+        self.unruly = self.stations | {name for name, model in self.models.items() if not model.is_block}
+        """Those that may hold noise or chance, which no step removes."""
+        self.setup, self.length = narrowed(setup, part), setup.stop_time - setup.start_time
+        self.is_smooth = dict(self._watched())
         """The outputs to compare, and whether each moves without jumps."""
-
-    def _is_called_for(self) -> bool:
-        """Only blocks are run on trial, since other FMUs may be slow or write files. Random ones never agree."""
-        simulation, network = self.simulation, self.simulation.network
-        models = [each.model for each in network.components.values()]
-        if self.setup.step_size or simulation.own_steps or network.stations or self.setup.master == "adaptive":
-            return False
-        if not all(model.is_block and Role.SEED not in model.roles for model in models):
-            return False
-        return self.is_tallied or bool(network.sources and simulation.couplings.smooth)
 
     def _watched(self) -> Iterator[tuple[Port, bool]]:
         couplings, network = self.simulation.couplings, self.simulation.network
         read = set(network.sources.values())
-        for component, each in network.components.items():
+        for component, model in self.models.items():
             stocks = levels(network, component)
-            for name in each.model.outputs:
-                variable, port = each.model.variables[name], Port(component, name)
+            for name in () if component in self.stations else model.outputs:
+                variable, port = model.variables[name], Port(component, name)
+                is_result = variable.coupling.delay or port in read or not (model.is_block or role_of(variable))
                 if name in stocks:
                     yield port, True
-                elif variable.type == "Real" and (variable.coupling.delay or port in read):
+                elif variable.type == "Real" and is_result:
                     yield port, bool(variable.coupling.delay) and not couplings.is_stepwise(port)
 
     def finer_step(self) -> float | None:
@@ -109,42 +125,53 @@ class Trials:
         if not self.is_smooth:
             return None
         default, setup = self.simulation.step_size, self.setup
-        step = power_of_ten(10 * default) if self.length / default > _QUICK_STEPS else default
-        tried, gap, port = inf, 0.0, None
+        longest = min(model.longest_step or inf for model in self.models.values())
+        step = power_of_ten(10 * default)
+        if self.length / default <= _QUICK_STEPS or _RATIO * step > longest:
+            step = default
+        tried, gaps, port = inf, list[float](), None
         times = np.asarray(setup.table.times, float)
         between_rows = self.length / (np.count_nonzero((setup.start_time < times) & (times < setup.stop_time)) + 1)
         while self._is_affordable(taken := min(step, between_rows)):
-            # A longer step is the cheaper one to compare with, unless the table's rows would cut it short.
-            steps = (_RATIO * step, step) if _RATIO * step < between_rows else (step, taken / _RATIO)
+            # A longer step is the cheaper one to compare with, unless it is too long for the table or for an FMU.
+            steps = (_RATIO * step, step) if _RATIO * step < min(between_rows, longest) else (step, taken / _RATIO)
             with unheard():
                 gap, port = self._compare(*map(self._run, steps))
             if gap <= AGREEMENT:
                 return step if step < default else None
+            gaps.append(gap)
             tried, step = step, default if step > default else power_of_ten(taken / _RATIO)
             if gap * step / taken <= AGREEMENT:  # so small a gap shrinks at least as the step does
                 return step if step < default else None
         if tried > default:
             return None
-        if gap > 10 * AGREEMENT:
+        is_noise = self.unruly and len(gaps) > 1 and gaps[-1] > max(gaps) / 2
+        if not self.stations if is_noise else gaps[-1] > 10 * AGREEMENT:
             what = f"{port} still depends on the step" if port else "it fails with longer steps"
-            log.warning(
-                "%s, so the results with steps of %g may be off. Compare a run with a shorter step_size", what, step
-            )
-        return step
+            message = "%s, so the results with steps of %g may be off. Compare a run with a shorter step_size"
+            log.warning(message, what, default if is_noise else step)
+        return None if is_noise else step
 
     def _is_affordable(self, step: float) -> bool:
-        lanes = sum(each.model.width for each in self.simulation.network.components.values())
-        return self.length / step * lanes <= AFFORDABLE_WORK
+        work = sum(model.width for model in self.models.values()) + (UNRULY_WORK - 1) * len(self.unruly)
+        return self.length / step * work <= AFFORDABLE_WORK
 
     def _run(self, step: float) -> Trial:
         setup = self.setup._replace(step_size=step, output_interval=None, output_times=())
-        chunks, has_failed = [np.empty(0)], False
+        chunks, has_failed, width = [np.empty(0)], False, 1 + len(self.is_smooth)
+        most_rows = self.length / step + len(setup.table.times) + _MOST_EVENTS if self.stations else inf
+
+        def keep(values: list[float]) -> None:
+            chunks.append(np.array(values))
+            if sum(map(len, chunks)) > most_rows * width:
+                raise StopRequested("enough")
+
         try:
-            with self.components() as components:
-                Simulation(components, setup).run(list(self.is_smooth), lambda values: chunks.append(np.array(values)))
+            with suppress(StopRequested), self.double(self.models, setup) as simulation:
+                simulation.run(list(self.is_smooth), keep)
         except (InputError, SimulationError):
             has_failed = True
-        rows = np.concatenate(chunks).reshape(-1, 1 + len(self.is_smooth))
+        rows = np.concatenate(chunks).reshape(-1, width)
         return Trial(rows[:, 0], rows[:, 1:], has_failed)
 
     def _compare(self, coarse: Trial, fine: Trial) -> tuple[float, Port | None]:

@@ -150,7 +150,7 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         # The mean over a step like the last. It also makes up for what the one before has missed.
         dt = self.dt
         ahead = until + dt
-        if self.is_busy or self.end < ahead:
+        if self.is_busy or self.end < ahead - tolerance:
             total = self._released_by_track() + self.coming(dt, self.rate, self.delay, False) * dt
         else:
             for later in self.marks:
