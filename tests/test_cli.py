@@ -42,10 +42,7 @@ def test_export_and_run_the_export(tmp_path):
     system, options = EXAMPLES / "dead_time" / "system.toml", ("--stop-time", 3, "--set", "plant.gain=2")
     assert command("export", system, *options, "--output", "out.ssp", folder=tmp_path).returncode == 0
     printed = command("run", "out.ssp", folder=tmp_path).stdout
-    assert (
-        printed.startswith("time,plant.x,sensor.y,sensor.timeOfNextEvent\n")
-        and printed == command("run", system, *options).stdout
-    )
+    assert printed.startswith("time,plant.x,sensor.y\n") and printed == command("run", system, *options).stdout
 
 
 @pytest.mark.parametrize(

@@ -50,3 +50,12 @@ def test_a_value_out_of_range_is_refused():
     table = {"time": [0, 1, 2, 3], "it.inflow": [1, 1, np.inf, 1]}
     with pytest.raises((InputError, SimulationError), match="inf"):
         simulate(System({"it": {"block": "Stock"}}, input=table, stop_time=3))
+
+
+@pytest.mark.parametrize("block", ["PureDelay", "DelayN"])
+def test_the_mean_outflow_covers_all_since_the_last_row(block):
+    table = {"time": [0, 1.2, 1.3, 6, 20], "inflow": [0, 50, 0, 0.1, 0.1]}
+    result = simulate(block, {"delayTime": 2.01}, input=table, output_interval=5)
+    assert result["meanOutflow"][1:] == pytest.approx(np.diff(result["cumulativeOutflow"]) / 5)
+    if block == "PureDelay":
+        assert result["meanOutflow"].tolist() == [0, pytest.approx(1), pytest.approx(0.199 / 5), 0.1, 0.1]

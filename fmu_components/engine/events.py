@@ -82,15 +82,16 @@ class Events:
 
     def next_time(self, now: float, end: float) -> float:
         """When the next step has to end, if not at `end`. `now` asks for a tiny one."""
-        start, totals, calendar = self.network.clock.start, list(map(read, self.totals)), self.calendar
+        start, calendar = self.network.clock.start, self.calendar
+        totals = list(map(read, self.totals)) if self.totals else []
         if self.shown_span and not self.shows_all and self.shown > _HEAD_START + SHOWN_EVENTS * now / self.shown_span:
             self.shown_span = 0.0
             self.network.misses_events = not (calendar and calendar.needs_steps)
-        times = self.all_times if self.shown_span else self.times
-        coming = [due for slot in times if (due := read(slot) - start) > now - self.slack]
-        if calendar and (calendar.needs_steps or self.shown_span):
-            coming.append(calendar.stations.next_time())
-        due = min(coming, default=inf) if totals == self.settled else now
+        due = calendar.stations.next_time() if calendar and (calendar.needs_steps or self.shown_span) else inf
+        for holder, attribute, _, _ in self.all_times if self.shown_span else self.times:
+            if now - self.slack < (time := getattr(holder, attribute) - start) < due:
+                due = time
+        due = due if totals == self.settled else now
         self.shown += due < end
         self.settled = totals
         self.settling_steps = self.settling_steps + 1 if abs(due - now) <= self.slack else 0

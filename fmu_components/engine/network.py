@@ -138,12 +138,23 @@ class Network:
     def present_values(self, without: Collection[Port] = ()) -> list[Stage]:
         """What gives every input the value in force from now on."""
         fed = [self.wire((column, "value"), port) for port, column in self.feed.columns.items()]
-        return [
-            Stage(
-                fed
-                + [self.wire(self.sources[target], target) for target in self.inputs_in_order if target not in without]
-            )
-        ]
+        connected = [self.wire(self.sources[port], port) for port in self.inputs_in_order if port not in without]
+        return [Stage(fed + self.read_once(connected))]
+
+    def read_once(self, wires: Iterable[Wire]) -> list[Wire]:
+        """The same wires, but the second from an output copies what the first has put into a block."""
+        first: dict[Port | None, tuple[Any, str]] = {}
+        shared = []
+        for wire in wires:
+            origin, target = wire[-1]
+            if not origin or target in self.sources.conversions:
+                shared.append(wire)
+                continue
+            shared.append((*first.get(origin, wire[:2]), *wire[2:]))
+            variable = self.variable(target)
+            if variable.type == "Real" and wire[3] == variable.attribute != "value":  # no code stands behind it
+                first.setdefault(origin, wire[2:4])
+        return shared
 
     def run(self, stages: Iterable[Stage], dt: float = 0.0) -> None:
         """Carry out stages. Most of a run's time is spent in here."""

@@ -75,9 +75,9 @@ class Program:
             targets = [target for target in handover.targets if target not in self._cut]
             if handover.after:
                 after.append(Stage([], handover.account.settle if handover.account else None, name))
-                after.append(Stage([network.wire(handover.after, target) for target in targets]))
+                after.append(Stage(network.read_once(network.wire(handover.after, target) for target in targets)))
             elif handover.before:
-                before += [network.wire(handover.before, target) for target in targets]
+                before += network.read_once(network.wire(handover.before, target) for target in targets)
         step = Stage([], network.stepper(name), name)
         self.stages += [Stage(before), *([] if name in self._postponed else [step]), *after]
         self.last_stages += [step] if name in self._postponed else []

@@ -1,14 +1,14 @@
 """Collecting the rows of a run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import isfinite
 from time import monotonic
-from typing import Any
 
 from ..core.errors import SimulationError
 from .network import Network
 from .ports import Port
+from .readings import Readings
 
 Observer = Callable[[list[float]], object]
 """Gets some rows, one after the other, each with the time and then the columns."""
@@ -24,27 +24,18 @@ _CHUNK_SECONDS = 0.2
 
 
 class Recorder:
-    """A connected input shows its source's value, and one from the table shows the table's."""
+    """Reads the columns, and passes them to the observer in chunks."""
 
     def __init__(
-        self, network: Network, columns: Sequence[Port], observer: Observer, watchers: Sequence[Watcher]
+        self, readings: Readings, columns: Sequence[Port], observer: Observer, watchers: Sequence[Watcher]
     ) -> None:
-        self.network, self.observer, self.watchers = network, observer, watchers
-        self.ports = [network.sources.get(port, port) for port in columns]
-        self.passed_on = dict(_without_delay(network))
-        slots = list(map(self._place, columns))
+        self.network, self.observer, self.watchers = readings.network, observer, watchers
+        self.ports = [self.network.sources.get(port, port) for port in columns]
+        slots = list(map(readings.place, columns))
         self.holders, self.attributes = [slot[0] for slot in slots], [slot[1] for slot in slots]
         self.width = 1 + len(slots)
         self.values: list[float] = []
         self.deadline = 0.0
-
-    def _place(self, port: Port, visited: tuple[Port, ...] = ()) -> tuple[Any, str]:
-        network = self.network
-        if port in network.feed.columns:
-            return network.feed.columns[port], "value"
-        if (origin := network.sources.get(port) or self.passed_on.get(port)) and port not in visited:
-            return network.converted(self._place(origin, (*visited, port)), port)
-        return network.slot(*port)[:2]
 
     def visit(self, time: float, is_result: bool) -> None:
         """Add a row if there is one, and then call the watchers."""
@@ -79,20 +70,6 @@ class Recorder:
     def _is_wrong(self, values: list[float]) -> Callable[[int], bool]:
         of_blocks = [False, *(self.network.components[port.component].model.is_block for port in self.ports)]
         return lambda index: of_blocks[index % self.width] and not _is_finite(float, values[index])
-
-
-def _without_delay(network: Network) -> Iterator[tuple[Port, Port]]:
-    """The outputs of delays of 0, with their inputs. The block itself can show an input only after a step."""
-    driven: dict[str, set[str]] = {}
-    for component, name in network.driven:
-        driven.setdefault(component, set()).add(name)
-    for component, names in driven.items():
-        model = network.components[component].model
-        couplings = {name: each for name in model.outputs if (each := model.variables[name].coupling).input}
-        if names <= {each.input for each in couplings.values()}:  # or else the delay may change
-            for name, coupling in couplings.items():
-                if not network.get(Port(component, coupling.delay)):
-                    yield Port(component, name), Port(component, coupling.input)
 
 
 def _is_finite(reduce: Callable[..., float], value: object) -> bool:

@@ -16,6 +16,7 @@ from .initialization import initialize
 from .masters import MASTERS
 from .network import Network
 from .ports import Port, Sources
+from .readings import Readings
 from .recorder import Observer, Recorder, Watcher
 from .replay import replay
 from .run import Run
@@ -98,7 +99,7 @@ class Simulation:
         The watchers are called at the start and after each step, once the row for that time has been taken.
         """
         run, network = self.begin(), self.network
-        recorder = Recorder(network, columns, observer, watchers)
+        recorder = Recorder(Readings(network, skip_steps=run.schedule.has_output_interval), columns, observer, watchers)
         try:
             replay(run, recorder.visit)
             run.until(self.setup.stop_time, recorder.visit)

@@ -22,6 +22,7 @@ def _last_mean(output: str) -> Callable[[Callable[[Any], float]], float]:
 
 
 _OUTFLOW = Flow("cumulativeOutflow", stock="load", inflow="inflow", period="samplingPeriod")
+_MEAN = Coupling(total="cumulativeOutflow")
 
 
 class MaterialFlow(Part, tag="material flow", fields="store is_plain last_delay"):
@@ -87,7 +88,7 @@ class MaterialFlow(Part, tag="material flow", fields="store is_plain last_delay"
 
     load = computed("The amount inside.")(attrgetter("store.load"))
 
-    @computed("The amount that left in the last step, divided by the step's length.")
+    @computed("The amount that left in the last step, divided by the step's length.", coupling=_MEAN)
     def meanOutflow(self) -> float:
         return self.sampling.mean_booked if self.sampling.samplingPeriod else self.store.mean()
 
