@@ -4,7 +4,6 @@ import os
 import subprocess
 from functools import partial
 
-import numpy as np
 from harness import COMMAND, EXAMPLES, SCRATCH, fastest, heading, row, seconds
 
 from fmu_components.packaging.registry import installed_blocks
@@ -33,19 +32,6 @@ def small_commands() -> None:
         row(f"`run {name}`, the {extreme} block, 100,000 steps to CSV", each[name])
     for path in sorted(EXAMPLES.glob("*/system.toml")):
         row(f"`run` of the example {path.parent.name}, to CSV", timed("run", path, "-o", "out.csv", repeats=2))
-
-
-def long_tables() -> None:
-    title = "`run PureDelay` on a random inflow from CSV, with a delay of 7.3 rows; seconds (target 3 for a million)"
-    heading(title, "rows", "all eight columns to CSV", "peak MB", "`--record outflow`", "`--plot`", "`--report`")
-    for rows in (100, 1_000_000, 10_000_000):
-        table = np.column_stack([np.arange(rows), np.random.default_rng(rows).uniform(0, 9, rows)])
-        np.savetxt(SCRATCH / "in.csv", table, fmt="%.9g", delimiter=",", header="time,inflow", comments="")
-        del table
-        run, peaks = ("run", "PureDelay", "--input", "in.csv", "--set", "delayTime=7.3"), []
-        whole = seconds(lambda run=run, peaks=peaks: peaks.append(peak_megabytes(*run, "-o", "out.csv")))
-        others = (("--record", "outflow", "-o", "out.csv"), ("--plot", "out.png"), ("--report", "out.html"))
-        row(f"{rows:,}", whole, *peaks, *(timed(*run, *each, repeats=1) if rows < 2e6 else "" for each in others))
 
 
 def sweeps() -> None:

@@ -15,7 +15,7 @@ PARTS = {
     "ssp": "systems.against_fmpy",
     "series": "stock_and_flow.against_numpy",
     "sweeps": "command_line.sweeps",
-    "tables": "command_line.long_tables",
+    "tables": "tables.long_tables",
     "report": "report.in_a_browser",
     "cli": "command_line.small_commands",
     "peers": "steps.against_peers",
@@ -47,9 +47,10 @@ if __name__ == "__main__":
         metavar="package.mo",
         help="a Modelica file to load: the Business Simulation Library, after those that it uses",
     )
+    parser.add_argument("--earlier", type=Path, metavar="COMMAND", help="fmu-components of release 0.1.0")
     parser.add_argument("--only", action="append", choices=PARTS, metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
-    arguments = {"modelica": [options.library], "peers": [options.peer]}
+    arguments = {"modelica": [options.library], "peers": [options.peer], "tables": [options.earlier]}
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
     for name in options.only or PARTS:
         module, function = PARTS[name].split(".")

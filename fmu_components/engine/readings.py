@@ -1,6 +1,8 @@
 """Where the value that a row shows for a variable is read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from ..core.clock import ROUND_OFF
@@ -9,6 +11,8 @@ from .ports import Port
 
 Place = tuple[Any, str]
 """An object and its attribute."""
+
+_BATCH = 50
 
 
 class Readings:
@@ -31,6 +35,28 @@ class Readings:
         if (origin := network.sources.get(port) or self.passed_on.get(port)) and port not in visited:
             return network.converted(self._origin(origin, (*visited, port)), port)
         return network.slot(*port)[:2]
+
+
+def readers(places: Sequence[Place]) -> list[Callable[[], tuple[Any, ...]]]:
+    """Functions that together return the values in all places."""
+    calls: list[Any] = []
+    for holder, attribute in places:
+        found = getattr(type(holder), attribute, None)
+        calls += found.fget if isinstance(found, property) else _getter(attribute), holder
+    batches = (calls[first : first + 2 * _BATCH] for first in range(0, len(calls), 2 * _BATCH))
+    return [_unrolled(len(batch) // 2)(*batch) for batch in batches]
+
+
+def _getter(attribute: str) -> Callable[[Any], Any]:
+    """`attrgetter` would take the dot in a name such as `entity.size` for a path."""
+    return (lambda holder: getattr(holder, attribute)) if "." in attribute else attrgetter(attribute)
+
+
+@cache
+def _unrolled(count: int) -> Any:
+    """Python calls a getter far more quickly from its own code than from `map` or `getattr`."""
+    names, values = ("".join(text.format(i) for i in range(count)) for text in ("get{0}, of{0}, ", "get{0}(of{0}), "))
+    return eval(f"lambda {names}: lambda: ({values})")
 
 
 def _without_delay(network: Network) -> Iterator[tuple[Port, Port]]:

@@ -8,7 +8,7 @@ from time import monotonic
 from ..core.errors import SimulationError
 from .network import Network
 from .ports import Port
-from .readings import Readings
+from .readings import Readings, readers
 
 Observer = Callable[[list[float]], object]
 """Gets some rows, one after the other, each with the time and then the columns."""
@@ -31,9 +31,8 @@ class Recorder:
     ) -> None:
         self.network, self.observer, self.watchers = readings.network, observer, watchers
         self.ports = [self.network.sources.get(port, port) for port in columns]
-        slots = list(map(readings.place, columns))
-        self.holders, self.attributes = [slot[0] for slot in slots], [slot[1] for slot in slots]
-        self.width = 1 + len(slots)
+        self.readers = readers(list(map(readings.place, columns)))
+        self.width = 1 + len(columns)
         self.values: list[float] = []
         self.deadline = 0.0
 
@@ -43,7 +42,8 @@ class Recorder:
             values = self.values
             values.append(time)
             try:
-                values += map(getattr, self.holders, self.attributes)
+                for read in self.readers:
+                    values += read()
             except Exception:  # the checked way raises it again, and names the right component
                 del values[len(values) - len(values) % self.width :]
                 values += [time, *map(self.network.get, self.ports)]

@@ -2,9 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from math import inf
-from operator import sub
 
 from .masters import Jacobi
 from .recorder import Visit
@@ -21,8 +20,8 @@ def replay(run: Run, visit: Visit) -> None:
     assert step
     rows = range(feed.passed, bisect_left(feed.times, schedule.length - slack, key=lambda time: time - start))
     now, last_size, free_until, has_all_rows = 0.0, 0.0, 0.0, not schedule.has_output_interval
-    dues = map(sub, map(feed.times.__getitem__, rows), repeat(start))
-    for due, _ in zip(dues, chain([None], _passing(run, rows))):
+    for row_time, _ in zip(islice(feed.times, rows.start, rows.stop), chain([None], _passing(run, rows.start))):
+        due = row_time - start
         while now + slack < due:
             network.time = time = start + now
             if due < free_until:
@@ -55,11 +54,12 @@ def _is_plain(run: Run) -> bool:
     return all(slot.low <= min(cells, default=inf) <= max(cells, default=inf) <= slot.high for slot, cells in slots)
 
 
-def _passing(run: Run, rows: range) -> Iterator[object]:
+def _passing(run: Run, first: int) -> Iterator[object]:
     """Each item that is drawn from it gives the next row's values to the columns and their inputs."""
     network, setters = run.network, []
     for port, column in network.feed.columns.items():
         for holder, attribute in ((column, "value"), network.slot(*port, writing=True)[:2]):
-            values = map(column.kind, map(column.cells.__getitem__, rows))
+            cells = islice(column.cells, first, None)
+            values = cells if type(column.cells[-1]) is column.kind else map(column.kind, cells)
             setters.append(map(setattr, repeat(holder), repeat(attribute), values))
     return zip(*setters)
