@@ -59,3 +59,9 @@ def test_the_mean_outflow_covers_all_since_the_last_row(block):
     assert result["meanOutflow"][1:] == pytest.approx(np.diff(result["cumulativeOutflow"]) / 5)
     if block == "PureDelay":
         assert result["meanOutflow"].tolist() == [0, pytest.approx(1), pytest.approx(0.199 / 5), 0.1, 0.1]
+
+
+def test_a_parameter_from_the_table_is_checked_at_its_time():
+    table = {"time": [0, 1, 2, 3], "delayTime": [1, 2, 9, 1]}
+    with pytest.raises(SimulationError, match="at time 2: delayTime = 9"):
+        simulate("PureDelay", {"maxDelayTime": 5}, input=table, output_interval=1)

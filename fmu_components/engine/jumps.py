@@ -1,6 +1,6 @@
 """The extra steps that end on the jumps of outputs, and their budget."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import inf
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ FREE_JUMPS = 100_000
 _FEW_JUMPS = 8
 """Enough for the edges of a few pulses within one step."""
 _FEW_LANES = 100
-"""Up to this width, lanes have the allowance of as many blocks. More lanes have more jumps, and each costs more."""
+"""Up to this width, lanes have the allowance of as many blocks."""
 _AT_THE_END = 1e-6
 _RESTLESS, _REST = 8, 16
 """A stirred component with a jump in this many steps in a row is asked only once in this many, until it is quiet."""
@@ -53,6 +53,35 @@ class Audience(NamedTuple):
     attributes: list[str]
 
 
+def _allowances(couplings: Couplings, regular_steps: float, are_shown: bool) -> Iterator[tuple[str, Allowance]]:
+    """In all they come to at most four extra steps for each regular one."""
+    network = couplings.network
+    # The jumps of a block that nothing reads get steps only to be seen. A logged signal shows in the rows anyway.
+    unseen = {port.component for port, column in network.feed.columns.items() if column.is_logged or not are_shown}
+    unseen -= {source.component for source in network.sources.values()}
+    models = {name: each.model for name, each in network.components.items() if name not in unseen}
+    widths = {name: model.width for name, model in models.items() if Role.TIME_TO_JUMP in model.roles}
+    lanes, widest = sum(widths.values()), max(widths.values(), default=1)
+    for name, width in widths.items():
+        if name in couplings.stirred:
+            most, share = 0.0, min(0.5, 3 / lanes)
+        elif name in couplings.echoing:
+            most, share = regular_steps / lanes, 3 / lanes
+        else:
+            most, share = FREE_JUMPS / lanes, 4 / lanes
+        slot = network.slot(name, models[name].roles[Role.TIME_TO_JUMP])
+        yield name, Allowance(slot, *_for_lanes(most, share, width, widest), is_stirred=name in couplings.stirred)
+
+
+def _for_lanes(most: float, share: float, width: int, widest: int) -> tuple[float, float]:
+    """A block's allowance from that of one lane. More lanes have more jumps, and each step costs more."""
+    most = max(most, _FEW_JUMPS)
+    if width == 1:
+        return most, share
+    thrift = min(1.0, _FEW_LANES / widest) ** 2
+    return most * width * thrift, max(share * width * thrift, min(share * width, 0.5))
+
+
 class Jumps:
     """Jumps of outputs. One that no step ends on is handed over within a mean, so these steps can have a budget.
 
@@ -63,28 +92,7 @@ class Jumps:
     def __init__(self, couplings: Couplings, regular_steps: float, *, are_shown: bool) -> None:
         """Extra steps `are_shown` if they get rows in the results."""
         network = couplings.network
-        names = {
-            name: c.model.roles.get(Role.TIME_TO_JUMP) for name, c in network.components.items() if couplings.conserve
-        }
-        # The jumps of a block that nothing reads get steps only to be seen. A logged signal shows in the rows anyway.
-        unseen = {port.component for port, column in network.feed.columns.items() if column.is_logged or not are_shown}
-        unseen -= {source.component for source in network.sources.values()}
-        slots = {name: network.slot(name, each) for name, each in names.items() if each and name not in unseen}
-        self.allowances: dict[str, Allowance] = {}
-        widths = {name: network.components[name].model.width for name in slots}
-        lanes, thrift = sum(widths.values()), min(1.0, _FEW_LANES / max(widths.values(), default=1)) ** 2
-        for name, slot in slots.items():
-            # In all, at most four extra steps for each regular one.
-            if name in couplings.stirred:
-                most, share = 0.0, min(0.5, 3 / lanes)
-            elif name in couplings.echoing:
-                most, share = regular_steps / lanes, 3 / lanes
-            else:
-                most, share = FREE_JUMPS / lanes, 4 / lanes
-            if (width := widths[name]) > 1:
-                most = max(most, _FEW_JUMPS) * width * thrift
-                share = max(share * width * thrift, min(share * width, 0.5))
-            self.allowances[name] = Allowance(slot, most, share, is_stirred=name in couplings.stirred)
+        self.allowances = dict(_allowances(couplings, regular_steps, are_shown)) if couplings.conserve else {}
         self.network, self.averaged = network, couplings.averaged
         self.stirred = [(name, each) for name, each in self.allowances.items() if each.is_stirred]
         self.everyone = self.asked = self._audience(frozenset())

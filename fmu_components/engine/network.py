@@ -114,6 +114,10 @@ class Network:
         with self.blaming(component):
             return self.components[component].slot(variable, writing=writing)
 
+    def is_bare(self, target: Port) -> bool:
+        """Whether an input is a block's own attribute, so that no code runs when it is set or read."""
+        return self.slot(*target, writing=True).attribute == self.variable(target).attribute != "value"
+
     def wire(self, source: Port | tuple[object, str], target: Port) -> Wire:
         """A wire from a port, or from any object's attribute."""
         origin = source if isinstance(source, Port) else None
@@ -151,8 +155,7 @@ class Network:
                 shared.append(wire)
                 continue
             shared.append((*first.get(origin, wire[:2]), *wire[2:]))
-            variable = self.variable(target)
-            if variable.type == "Real" and wire[3] == variable.attribute != "value":  # no code stands behind it
+            if self.variable(target).type == "Real" and self.is_bare(target):
                 first.setdefault(origin, wire[2:4])
         return shared
 

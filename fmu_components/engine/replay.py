@@ -48,6 +48,8 @@ def _is_plain(run: Run) -> bool:
     network, schedule = run.network, run.schedule
     if len(network.components) > 1 or network.sources or network.feed.linear or not network.feed.columns:
         return False
+    if not all(map(network.is_bare, network.feed.columns)):
+        return False
     if schedule.has_jumps or schedule.has_events or run.pacers or not isinstance(run.master, Jacobi):
         return False
     slots = ((network.slot(*port, writing=True), column.cells) for port, column in network.feed.columns.items())
