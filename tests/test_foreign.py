@@ -245,11 +245,11 @@ def test_a_damaged_description_is_refused(old, new, tmp_path):
 
 @pytest.mark.parametrize(
     ("dimension", "message"),
-    [("", "model description"), ('start="0"/><Dimension start="99999999999"', "the limit")],
+    [('valueReference="30"', "damaged model description"), ('start="0"/><Dimension start="99999999999"', "the limit")],
 )
 def test_an_impossible_array_is_refused(dimension, message, tmp_path):
     with zipfile.ZipFile(probe(3)) as good, zipfile.ZipFile(tmp_path / "bad.fmu", "w") as bad:
-        text = good.read("modelDescription.xml").decode()
+        text = good.read("modelDescription.xml").decode().replace('name="trim"', 'name="lanes"')  # twice
         bad.writestr("modelDescription.xml", text.replace('<Dimension valueReference="30"', f"<Dimension {dimension}"))
     with pytest.raises(InputError, match=message):
         simulate(tmp_path / "bad.fmu")

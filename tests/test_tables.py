@@ -36,6 +36,7 @@ def inflow(text, tmp_path, **settings):
         "time,inflow\r0,1.5\r2,1200\r",
         "time,inflow\n0,1.5\n2,1200\n".encode("utf-16"),
         "Läger Süd – €\ntime (d);inflow [Stück/d]\n0;1,5\n2;1\xa0200\n".encode("cp1252"),
+        "time;inflow\nh;kg/h\n0;1,5\n;\n2;1200\n",
         "time,inflow\nh,kg/h\n0,1.5\n2,1200\n",
         "Export time: 2024-03-01 08:00\ntime,inflow\n0,1.5\n2,1200\n",
         ",time,inflow\n0,0,1.5\n1,2,1200\n",

@@ -199,7 +199,8 @@ class PackedSystem(Block, tag="packed system", fields="stop_time means"):
         return {**state, "components": parts}
 
     def _keepers(self, state: dict[str, Any]) -> dict[str, StateKeeper]:
-        inside = self.inside or (state and Inside(self.blueprint, self._new_components(), state["origin"]))
+        with _as_bad_input():
+            inside = self.inside or (state and Inside(self.blueprint, self._new_components(), state["origin"]))
         return {name: each.keeper for name, each in inside.components.items()} if inside else {}
 
 

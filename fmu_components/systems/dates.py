@@ -21,7 +21,7 @@ _DATE = re.compile(
     rf"|(\w+,? )?(\d\d?(st|nd|rd|th|\.)?[ -]?)?({_MONTHS})[a-z]*\.?[ ,-]*\d)",
     re.IGNORECASE,
 )
-_NUMERIC = re.compile(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d])\,?", re.MULTILINE)
+_NUMERIC = re.compile(r"^(\d\d?(?:- ?\d\d?-|/ ?\d\d?/|\. ?\d\d?\.) ?(?:\d{4}|\d\d?)(?!\d),?)", re.MULTILINE)
 """A date of which the order is not plain, as it is when the year comes first in full."""
 _SHORT_MONTH = re.compile(rf"^({_MONTHS})-(\d\d)$", re.IGNORECASE | re.MULTILINE)
 """Mar-24, as Excel shows a month."""
@@ -152,12 +152,12 @@ def _parsed(sheet: Sheet, column: int, text: str) -> Dates:
 
     # pandas would take "today", and give a bare time of day today's date.
     lines = [line if line[4:5] == "-" or (is_date(line) and ":" not in line[:3]) else "" for line in text.split("\n")]
+    shapes = _shapes(text)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of spellings that it will stop reading
         stamps = pd.to_datetime(lines, format="mixed", utc=True, errors="coerce")
         moments = _checked(sheet, column, stamps.tz_localize(None).to_numpy("datetime64[us]"))
-        firsts = dict(zip(reversed(_shapes(text)), reversed(range(len(lines)))))
-        offsets = {row: pd.Timestamp(lines[row]).utcoffset() for row in firsts.values()}
+        offsets = {row: pd.Timestamp(lines[row]).utcoffset() for row in map(shapes.index, set(shapes))}
     if len(bare := [row for row, offset in offsets.items() if offset is None]) == len(offsets):
         return Dates(moments, None)
     if bare:
@@ -173,9 +173,14 @@ def _shapes(text: str) -> list[str]:
     return text.translate(str.maketrans("123456789", "0" * 9)).split("\n")
 
 
+def _distinct_shapes(text: str) -> str:
+    """A line for each of its different shapes."""
+    return "\n".join(set(_shapes(text)))
+
+
 def _without_zone_names(sheet: Sheet, column: int, text: str, zone: tzinfo | None) -> tuple[str, list[str]]:
     """The text without names such as CET, and each line's if there are any. Many stand for several zones."""
-    if not any(map(_ZONE_NAME.search, set(_shapes(text)))):
+    if not _ZONE_NAME.search(_distinct_shapes(text)):
         return text, []
     names = [match[2] if match else "" for match in map(_ZONE_NAME.search, text.split("\n"))]
     if not zone:
@@ -185,32 +190,46 @@ def _without_zone_names(sheet: Sheet, column: int, text: str, zone: tzinfo | Non
 
 
 def _in_iso_order(sheet: Sheet, column: int, order: str | None) -> str:
-    """The cells as lines, with the year first. A library would guess the order for each cell by itself."""
-    text = "\n".join(" ".join(cell.split()) for cell in sheet.columns[column])
-    if days := {match[0]: match for match in _NUMERIC.finditer(text)}:
-        first = next(iter(days.values()))
-        # Nobody puts the month first between dots, and a short year comes first only between dashes.
-        usual = {".": ORDERS[:1], "/": ORDERS[:2], "-": ORDERS[: 2 if len(first[4]) == 4 else 3]}[first[2]]
-        readings = [{day: _iso(match, each) for day, match in days.items()} for each in ([order] if order else usual)]
-        best = max(readings, key=lambda reading: sum(map(bool, reading.values())))
-        for rival in (reading for reading in readings if reading != best and all(reading.values())):
-            day = next(day for day in days if rival[day] != best[day])
-            raise InputError(
-                f"{sheet.place(text.count(chr(10), 0, text.index(day)), column)} may be {best[day]} or {rival[day]}. "
-                "Say which comes first, with --date-order dmy or mdy"
-            )
-        text = _NUMERIC.sub(lambda match: best[match[0]] or "no date", text)
-    if len({match[1] for match in _SHORT_MONTH.finditer(text)}) > 1:  # in one month they may be its days
+    """The cells as lines, with the year first."""
+    cells = sheet.columns[column].tolist()
+    text = "\n".join(cells)
+    shapes = _distinct_shapes(text)
+    if text.count("\n") >= len(cells) or re.search(r"^ | $|  |[^\S\n ]", shapes, re.MULTILINE):
+        text = "\n".join(" ".join(cell.split()) for cell in cells)
+        shapes = _distinct_shapes(text)
+    if _NUMERIC.search(shapes):
+        text = _with_year_first(sheet, column, text, order)
+        shapes = _distinct_shapes(text)
+    # Within one month, the numbers may be its days.
+    if len({match[1] for match in _SHORT_MONTH.finditer(shapes)}) > 1:
         text = _SHORT_MONTH.sub(lambda match: f"{match[1]} {_full_year(int(match[2]))}", text)
-    shapes = "\n".join(set(_shapes(text)))
     for pattern, replacement in _RESPELLINGS.items():
         if re.search(pattern, shapes, re.MULTILINE):
             text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     return text
 
 
-def _iso(match: re.Match[str], order: str) -> str:
-    parts = dict(zip(order, map(int, match.group(1, 3, 4))))
+def _with_year_first(sheet: Sheet, column: int, text: str, order: str | None) -> str:
+    """A library would guess the order for each cell by itself."""
+    pieces = _NUMERIC.split(text)
+    days = {day: re.findall(r"\d+", day) for day in dict.fromkeys(pieces[1::2])}
+    first = pieces[1]
+    # Nobody puts the month first between dots, and a short year comes first only between dashes.
+    usual = ORDERS[: 1 if "." in first else 2 if "/" in first or len(days[first][2]) == 4 else 3]
+    readings = [{day: _iso(parts, each) for day, parts in days.items()} for each in ([order] if order else usual)]
+    best = max(readings, key=lambda reading: sum(map(bool, reading.values())))
+    for rival in (reading for reading in readings if reading != best and all(reading.values())):
+        day = next(day for day in days if rival[day] != best[day])
+        raise InputError(
+            f"{sheet.place(text.count(chr(10), 0, text.index(day)), column)} may be {best[day]} or {rival[day]}. "
+            "Say which comes first, with --date-order dmy or mdy"
+        )
+    pieces[1::2] = [best[day] or "no date" for day in pieces[1::2]]
+    return "".join(pieces)
+
+
+def _iso(numbers: list[str], order: str) -> str:
+    parts = dict(zip(order, map(int, numbers)))
     with suppress(ValueError):
         return date(_full_year(parts["y"]), parts["m"], parts["d"]).isoformat()
     return ""

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from os import PathLike
@@ -60,12 +61,11 @@ def _from_text(text: str, time: str, part: str | None, labels: Sequence[str]) ->
             raise _no_header(time)
         # A title may have the word "time" in it too, but rarely has as many cells as the rows below it.
         (_, number, header), delimiter = max(found, key=lambda each: each[0][0])
-        if delimiter == "," and (clean := _clean(data, number, header, labels)):
-            return clean
-        sheet = _from_rows(header, (row for row in _rows(data, delimiter) if row[0] > number))
+        if not (sheet := _regular(data, delimiter, number, header, labels)):
+            sheet = _from_rows(header, _rows(data, delimiter, after=number))
+            _refuse_swallowed_rows(sheet, number, delimiter)
     except csv.Error as error:
         raise InputError(f"this is not CSV: {error}") from None
-    _refuse_swallowed_rows(sheet, number, delimiter)
     sheet.has_decimal_points = delimiter == ","
     return sheet
 
@@ -99,9 +99,9 @@ def _lines(data: bytes) -> TextIOWrapper:
     return TextIOWrapper(BytesIO(data), encoding="utf-8")  # a StringIO would take four times the memory
 
 
-def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
+def _rows(data: bytes, delimiter: str, after: int = 0) -> Iterator[Row]:
     reader = csv.reader(_lines(data), delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+    return ((reader.line_num, cells) for cells in reader if reader.line_num > after and "".join(cells).strip())
 
 
 def _header(rows: Iterable[Row], time: str) -> tuple[int, int, list[str]] | None:
@@ -135,23 +135,29 @@ def _begins_with_date(cells: Iterable[str]) -> bool:
     return is_date(next((cell for cell in cells if split_unit(cell.strip())[0] not in ("", "-")), ""))
 
 
-def _clean(data: bytes, header_row: int, header: list[str], labels: Sequence[str]) -> Sheet | None:
-    """NumPy reads a file of nothing but numbers many times faster than `_from_rows`."""
-    rows = np.arange(header_row + 1, data.rstrip().count(b"\n") + 2)
-    if not (len(rows) and all(header)):
+def _regular(data: bytes, delimiter: str, header_row: int, header: list[str], labels: Sequence[str]) -> Sheet | None:
+    """NumPy reads full rows with no quotes many times faster than `_from_rows`."""
+    if not all(header) or b'"' in data.split(b"\n", header_row)[-1]:
         return None
-    layout: dict[str, Any] = {"delimiter": ",", "skiprows": header_row, "comments": None}
-    try:
-        cells = np.loadtxt(_lines(data), ndmin=2, **layout)
-    except ValueError:
-        return None
-    if cells.shape != (len(rows), len(header)) or (np.abs(cells) >= MAX_EXACT).any():
-        return None
-    columns = list(cells.T)
-    for index, heading in enumerate(header):
-        if any(is_named(heading, label) for label in labels):
-            columns[index] = np.loadtxt(_lines(data), object, usecols=index, ndmin=1, **layout)
-    return Sheet(header, columns, rows)
+    top = _from_rows(header, islice(_rows(data, delimiter, after=header_row), 2))  # for any row of units
+    rows = np.arange(top.rows[0], data.rstrip().count(b"\n") + 2)
+    layout: dict[str, Any] = {"delimiter": delimiter, "skiprows": top.rows[0] - 1, "comments": None}
+
+    def cells(kind: type) -> Any:
+        with suppress(ValueError):
+            found = np.loadtxt(_lines(data), kind, ndmin=2, **layout)
+            return found.T if found.shape == (len(rows), len(header)) else None
+
+    # Between other delimiters, 1.200 may be 1200.
+    if delimiter == "," and (numbers := cells(float)) is not None and not (np.abs(numbers) >= MAX_EXACT).any():
+        columns = list(numbers)
+        for index, heading in enumerate(header):
+            if any(is_named(heading, label) for label in labels):
+                columns[index] = np.loadtxt(_lines(data), object, usecols=index, ndmin=1, **layout)
+        return replace(top, columns=columns, rows=rows)
+    if (words := cells(object)) is not None and all(map(str.strip, words[0])):  # or a row may be blank
+        return replace(top, columns=list(words), rows=rows)
+    return None
 
 
 def _from_rows(header: list[str], rows: Iterator[Row]) -> Sheet:

@@ -63,9 +63,9 @@ def _parsed(sheet: Sheet, column: int) -> NDArray[np.float64]:
     cells = sheet.columns[column].tolist()
     text = "\n".join(cells)
     mark, decisive = _decimal_mark(sheet, column) if "." in text or "," in text else (".", "")
-    if not re.search(rf"[^\d\n{mark}eE+-]", text) and text.count("\n") == len(cells) - 1:
+    if text.encode(errors="replace").translate(None, f"0123456789{mark}eE+-".encode()) == b"\n" * (len(cells) - 1):
         with suppress(ValueError):  # the careful way below says what is wrong
-            return np.array(text.replace(",", ".").split("\n"), dtype=float)
+            return np.fromiter(map(float, text.replace(",", ".").split("\n") if mark == "," else cells), float)
     values = [_number(cell, mark) for cell in cells]
     if None in values:
         row = values.index(None)
