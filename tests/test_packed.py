@@ -2,6 +2,7 @@
 
 import csv
 import re
+import zlib
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +12,7 @@ from compiled import Compiled
 from fmpy import simulate_fmu
 from fmpy.validation import validate_fmu
 from pytest import approx
-from support import EXAMPLES, ROOT, SCRATCH, block, command, network, require_libpython, started, table
+from support import EXAMPLES, ROOT, SCRATCH, block, command, network, refusal, require_libpython, started, table
 
 from fmu_components import InputError, System, build, export, load, simulate
 from fmu_components.conformance.driver import Driver
@@ -96,6 +97,15 @@ def test_a_rollback_changes_nothing(example, step):
         first.fmu.setFMUstate(handle)
         first.time = 5 * step
         assert future(first) == approx_rows(expected)
+
+
+def test_a_state_with_an_impossible_start_is_refused():
+    with started(shipping(), lead=3.25) as first, Driver(shipping()) as second:
+        *head, _, text = first.save().split(b" ", 4)
+        text = text.replace(b"3.25".hex().encode(), b"null".hex().encode())
+        with refusal(second, "ship failed at time 0"):
+            second.restore(b" ".join([*head, b"%08x" % zlib.crc32(text), text]))
+        assert "SimulationError" not in second.messages[-1]
 
 
 def approx_rows(rows):

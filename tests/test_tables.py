@@ -23,6 +23,7 @@ def inflow(text, tmp_path, **settings):
         "time,inflow\n0,1.5\n2,1200\n",
         "\ufefftime,inflow\r\n0,1.5\r\n2,1200",
         "time;inflow\n0;1,5\n2;1200\n",
+        "time;inflow\n0;1,500\n2;1 200,000\n",
         "time;inflow\n0;1,5\n2;1.200\n",
         "time;inflow\n0;1,5\n2;1\u202f200,0\n",
         'time,inflow\n0,1.5\n2,"1,200"\n',

@@ -250,8 +250,8 @@ _RESPELLINGS: dict[str, Any] = {
     r"^(\d{4})-?W(\d\d)$": _monday,
     r"^(\d{4})-?Q(\d)$": lambda match: f"{match[1]}-{3 * int(match[2]) - 2:02}-01",
     r"^(\d\d?)/(\d{4})$": lambda match: f"{match[2]}-{int(match[1]):02}-01",
-    r"(?<=^\d{4}-\d\d-\d\d)[ _T](\d\d?)([-.])(\d\d)\2(\d\d)": r" \1:\3:\4",  # or the minutes would be an offset
-    r"(?<=^\d{4}-\d\d-\d\d)[ _](\d\d?)[-.](\d\d)$": r" \1:\2",
+    r"(?<=\d)[ _T](\d\d?)([-.])(\d\d)\2(\d\d)": r" \1:\3:\4",  # or the minutes would be an offset
+    r"(?<=\d)[ _](\d\d?)[-.](\d\d)$": r" \1:\2",
 }
 """What pandas would refuse or misread, and how it reads the same."""
 

@@ -17,7 +17,9 @@ MAX_EXACT = 2**53
 
 _WORDS = {"true": "1", "false": "0"}
 _NUMBERS = {
-    mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{group} '’\xa0\u202f]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
+    mark: re.compile(
+        rf"[+-]?([1-9]\d{{0,2}}([{group} '’\xa0\u202f])\d{{3}}(\2\d{{3}})*|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
+    )
     for mark, group in (".,", ",.")
 }
 """What a number looks like with each decimal mark."""
