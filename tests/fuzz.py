@@ -227,6 +227,12 @@ def sample_structure():
     return ssp.description(top)
 
 
+def sample_archive():
+    fmu = zipped({"modelDescription.xml": member(probe(), "modelDescription.xml").encode()})
+    top = ssp.description(ssp.system("top", [ssp.component("a")]))
+    return zipped({"SystemStructure.ssd": top.encode(), "resources/a.fmu": fmu})
+
+
 def history(text):
     running(PureDelay({"hasExogenousHistory": True, "initialValue": 1, "history": text})).do_step(0, 1)
 
@@ -268,7 +274,7 @@ TARGETS = {
     "workbook-archive": (workbook, [WORKBOOK.read_bytes()]),
     "ssp-archive": (
         lambda data: load(written("in.ssp", data)),
-        [zipped({"SystemStructure.ssd": b"<Description><System/></Description>", "resources/a.txt": b"a" * 50})],
+        [sample_archive()],
     ),
     "units": (units, ["kg/h\nt/min", "3.6 km/h\n2 days", "pallets per day\nkW", "m3/s\nkg.s-1", "degC\nweek"]),
     "workbook": (

@@ -367,6 +367,14 @@ def test_a_number_that_is_too_large_for_a_duration_is_refused(tmp_path):
         simulate("PureDelay", input=tmp_path / "in.xlsx")
 
 
+def test_a_workbook_with_a_damaged_directory_is_refused(tmp_path):
+    openpyxl.Workbook().save(path := tmp_path / "in.xlsx")
+    data = path.read_bytes()
+    path.write_bytes(data[:-3] + b"\x7f" + data[-2:])  # where its list of files is said to start
+    with pytest.raises(InputError, match="not a readable workbook"):
+        simulate("PureDelay", input=path)
+
+
 def test_a_folder_is_no_table(tmp_path):
     with pytest.raises(InputError, match="cannot read"):
         simulate("PureDelay", input=tmp_path)

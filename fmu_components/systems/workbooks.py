@@ -3,9 +3,7 @@
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from functools import reduce
 from io import BytesIO
@@ -23,16 +21,18 @@ _CELL = re.compile(rb"""[<:]c (?:[^<>]* )?r=["']([A-Z]{1,3})(\d{1,12})["'][^<>]*
 
 def read_workbook(data: bytes) -> dict[str, Any]:
     """Its sheets by their names."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineWorkbook
 
-    with suppress(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):  # for calamine to judge
-        _check_size(data)
     try:
+        if data.startswith(b"PK"):  # an .xls is no archive
+            _check_size(data)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*load_merged_cells")  # either default will do
             return {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except CalamineError as error:
+    except InputError:
+        raise
+    except Exception as error:  # a damaged archive shows as many kinds
         raise InputError(f"this is not a readable workbook: {error}. If it is text, end its name in .csv") from None
 
 
