@@ -118,10 +118,16 @@ def test_a_tank_under_explicit_euler(kind):
 
 
 def test_explicit_euler_under_wild_delays():
-    """Where a rate has no bound, only the block's own totals can be right."""
     result = tanks("wild").run("euler")
     assert [result[f"b{name}.cumulativeOutflow"][-1] for name in TANKS["wild"]] == approx([100] * 6, rel=1e-8)
     assert [result[f"b{name}_tank"][-1] for name in ("diving", "divingBelt", "dumped")] == approx([100] * 3, rel=1e-2)
+
+
+@pytest.mark.parametrize("solver", ["euler", "rungekutta"])
+@pytest.mark.parametrize(("step", "error"), [(0.1, 4), (0.01, 1)])
+def test_a_fixed_step_does_not_hold_the_peak_of_overtaking(solver, step, error):
+    result = tanks("wild").run(solver, f"-stepSize={step}")
+    assert [result[f"b{name}_tank"][-1] for name in TANKS["wild"]] == approx([100] * 6, abs=error)
 
 
 def test_only_inputs_that_last_get_a_warning():

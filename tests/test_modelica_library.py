@@ -12,12 +12,15 @@ from support import SCRATCH, TANK, command
 from fmu_components.conformance.hosts import program, run_omc
 from fmu_components.packaging.registry import installed_blocks
 
+OWN_QUEUE = "from fmu_components.blocks import entity_queue\nclass OwnQueue(entity_queue.EntityQueue): 'A queue.'\n"
+
 
 @cache
 def library():
     """The command that loads it, from another folder than the one that it was written to."""
     program("omc")
-    done = command("modelica", *installed_blocks(), TANK, "--output", SCRATCH / "written")
+    (SCRATCH / "own_queue.py").write_text(OWN_QUEUE)
+    done = command("modelica", *installed_blocks(), TANK, SCRATCH / "own_queue.py", "--output", SCRATCH / "written")
     assert done.stdout.strip() == str(SCRATCH / "written" / "FMUComponents" / "package.mo"), done.stderr
     shutil.move(SCRATCH / "written", SCRATCH / "moved here")
     return f'loadFile("{SCRATCH}/moved here/FMUComponents/package.mo");'
@@ -36,6 +39,9 @@ def test_every_model_is_balanced_and_has_an_icon_and_documentation(tmp_path):
         "Stocks.Conveyor",
         "Stocks.SimpleConveyor",
         "Stocks.DelayN",
+        "Converters.DelayFixed",
+        "Converters.DelayInformation",
+        "Converters.SmoothN",
     ]
     asks = "checkModel(@); getDocumentationAnnotation(@); getIconAnnotation(@);"
     output = run_omc(
@@ -78,8 +84,11 @@ def test_an_input_that_nothing_else_resolves():
 
 
 def test_entities_pass_through_one_connection_each():
-    body = """L.EntitySource parts; L.EntityQueue line; L.EntityDelay oven(delayTime = "2.5", capacity = 2);
-    equation connect(parts.exit, line.entrance); connect(line.exit, oven.entrance);"""
+    """The plugins' FMU has its own copy of our code, and still hands entities on at once."""
+    body = """L.EntitySource parts; L.OwnQueue a, b; L.EntityQueue line;
+      L.EntityDelay oven(delayTime = "2.5", capacity = 2);
+    equation connect(parts.exit, a.entrance); connect(a.exit, b.entrance); connect(b.exit, line.entrance);
+      connect(line.exit, oven.entrance);"""
     result = simulated(body, 21.2)
     leaves = [result["time"][result["oven.departures"] >= k][0] for k in range(1, 16)]
     assert leaves == approx([3.5 + k % 2 + k // 2 * 2.5 for k in range(15)], abs=1e-7)
@@ -112,6 +121,24 @@ def test_a_stock_sits_between_flows():
     time, kept = result["time"], apart_from_events(result)
     assert result["drain.port.rate"][kept] == approx(np.where(time > 3.01, 5, 2)[kept])
     assert result["transit.y"] == approx(4.02 + 3 * np.clip(time - 1, 0, 2.01), abs=1e-6)
+
+
+def test_stocks_and_converters_start_as_the_global_settings_say():
+    """The settings are another library's, with an enumeration of their own and more parameters than we read."""
+    settings = """type Options = enumeration(Free, FixedValue, SteadyState);
+      model Settings parameter Real dt = 0.25; parameter Options init = Options.FixedValue; end Settings;"""
+    stocks = {name: name for name in ("PureDelay", "Conveyor", "SimpleConveyor", "DelayN")}
+    stocks["own"] = "PureDelay"
+    body, equations = "inner Settings modelSettings(init = Options.SteadyState);", ""
+    for name, block in stocks.items():
+        start = ", init = Options.FixedValue" if name == "own" else ""
+        body += f"Source to{name}(rate = 2); Drain from{name}; L.Stocks.{block} s{name}(delayTime = 2.01{start});"
+        equations += f"connect(to{name}.port, s{name}.inflow); connect(s{name}.outflow, from{name}.port);"
+    result = simulated(f"{body} L.Converters.SmoothN seen(u = 7); equation {equations}", 5, FLOWS + settings)
+    assert result.pop("sown.y2") == approx(2 * np.minimum(result["time"], 2.01), abs=1e-6)
+    for name in list(stocks)[:-1]:
+        assert result[f"s{name}.y1"] == approx(4.02), name
+    assert result["seen.y"] == approx(7)
 
 
 def test_settings_and_odd_text(tmp_path):

@@ -1,7 +1,7 @@
 """Getting discrete inputs out of OpenModelica, which hands them over only in the FMU's own events."""
 
+import sys
 from math import inf
-from typing import ClassVar
 
 from .stepped import Stepped
 
@@ -11,15 +11,18 @@ _EVENT = 3
 _SAME_EVENT = 8
 """A poll comes within this many instants of its cause."""
 
+_steps: list[int] = vars(sys).setdefault("_fmu_components_steps", [0])
+"""In how many events an FMU of this process has taken a step.
+
+It is kept in `sys`, because a plugin's FMU and a packed system's each have their own copy of this module.
+"""
+
 
 class Polling:
     """Follows each event of the model with an event of the FMU, an instant later. That second event is the poll.
 
     A poll is an event of the model too, but another poll follows it only if some FMU has taken a step in it.
     """
-
-    steps: ClassVar[int] = 0
-    """In how many events an FMU of this process has taken a step."""
 
     def __init__(self, driver: Stepped) -> None:
         self.driver = driver
@@ -34,15 +37,15 @@ class Polling:
         if time != self.time:  # a solver with no root finder makes an event's first call an instant earlier
             self.time, self.count = time, int(abs(time - self.time) <= near / 2)
         self.count += 1
-        is_news = time - self.last_cause > _SAME_EVENT * near or Polling.steps != self.steps_seen
+        is_news = time - self.last_cause > _SAME_EVENT * near or _steps[0] != self.steps_seen
         if self.count >= _EVENT and is_news and time <= self.cause:
             self.cause = self.last_cause = time
-            self.steps_seen = Polling.steps
+            self.steps_seen = _steps[0]
         return max(self.driver.overrun, time - self.cause - near / 2)
 
     def handle_event(self) -> None:
         """Let the driver handle an event, and note whether that was the poll."""
         self.driver.handle_event()
-        Polling.steps += self.driver.has_news
+        _steps[0] += self.driver.has_news
         if self.driver.time > self.cause:
             self.cause = inf

@@ -33,4 +33,9 @@ package Interfaces "Connectors. Those for signals fit the Modelica Standard Libr
     flow Real rate "The rate entering";
     annotation(Icon(graphics = {Rectangle(extent = {{-100, -100}, {100, 100}}, lineColor = {200, 30, 30}, fillColor = {255, 255, 255}, fillPattern = FillPattern.Solid)}));
   end DynamicStockPort;
+
+  model ModelSettings "What stocks and converters read of that library's global settings"
+    parameter Types.Init init = Types.Init.FixedValue "How they start, unless they say otherwise";
+    annotation(defaultComponentName = "modelSettings", defaultComponentPrefixes = "inner");
+  end ModelSettings;
 end Interfaces;

@@ -13,11 +13,11 @@ from ..fmi.modelica import is_free_name, obstacles
 from ..packaging.archives import write_file, zipped
 from ..packaging.builder import fmu_files
 from ..packaging.registry import make_component
-from .models import block_model, stock_model
+from .models import block_model, converter_model, stock_model
 from .text import quoted
 
 _MARK = "// Written by `fmu-components modelica`, which replaces this file."
-_PARTS = ("Imported", "Interfaces", "Stocks", "Types", "Resources")
+_PARTS = ("Converters", "Imported", "Interfaces", "Stocks", "Types", "Resources")
 
 
 def write_package(blocks: Sequence[type], output: Path, name: str, values: Mapping[str, Any]) -> Path:
@@ -39,6 +39,7 @@ def write_package(blocks: Sequence[type], output: Path, name: str, values: Mappi
     choices = {v.choices.name: v.choices.numbers for each in components for v in each.variables if v.choices}
     parts = {
         "Stocks": ("With the ports of the Business Simulation Library", filter(None, map(stock_model, components))),
+        "Converters": ("They start as that library's settings say", filter(None, map(converter_model, components))),
         "Types": ("The enumerations", (_enumeration(*choice) for choice in choices.items())),
         "Imported": ("The FMUs as OpenModelica imports them", (_tidied(imported[each], each, name) for each in names)),
     }

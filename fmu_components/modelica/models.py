@@ -40,6 +40,8 @@ class _Model:
     """A model as it is put together. A variable goes by its lone name, and with lanes it is an array."""
 
     component: SlaveComponent
+    has_settings: bool = False
+    """Whether `init` defaults to that of the Business Simulation Library's `modelSettings`."""
     public: list[str] = field(default_factory=list)
     protected: list[str] = field(default_factory=list)
     equations: list[str] = field(default_factory=list)
@@ -51,6 +53,8 @@ class _Model:
         self.is_ours, self.is_continuous = kind.__module__.startswith("fmu_components."), has_law(kind)
         self.has_entities = Role.WARM_UP in self.component.model.roles
         self.fmu = next(name for name in ("fmu", "fmu_", "fmu__") if name not in self.lone)
+        if self.has_settings:
+            self.protected.append("outer Interfaces.ModelSettings modelSettings;")
         for variable in self.variables("parameter"):
             self.add_parameter(variable)
             for index, each in self.lanes(variable):
@@ -91,10 +95,12 @@ class _Model:
             enabled = "hasConstantDelayTime"
         dialog = f"{group}, enable = {enabled}" if enabled else group
         description = quoted(variable.description + (f" [{variable.unit}]" if variable.unit not in ("", "s") else ""))
-        size = self.size(variable)
+        size, default = self.size(variable), self.start(variable)
+        if self.has_settings and variable.name == "init" and "init" not in self.component.values:
+            default = "modelSettings.init"
         self.public.append(
             f"parameter {type_of(variable)} {_tidy(variable)}{size}{attributes(variable, is_array=bool(size))} = "
-            f"{self.start(variable)} {description} annotation(Dialog({dialog}));"
+            f"{default} {description} annotation(Dialog({dialog}));"
         )
 
     def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:
@@ -184,9 +190,9 @@ def _spread(index: int, count: int) -> float:
     return (index + 1) // 2 * (-1 if index % 2 else 1) * min(40.0, 120.0 / count)
 
 
-def block_model(component: SlaveComponent) -> str:
+def block_model(component: SlaveComponent, *, has_settings: bool = False) -> str:
     """A model with signal connectors. Of our own blocks only the first input is always one."""
-    model = _Model(component)
+    model = _Model(component, has_settings)
     inputs = [v for v in model.variables("input") if not (model.has_entities and _matches(v.name, _LINKED))]
     main = next((v for v in inputs if not v.unless and not v.name.startswith("weights")), None)
     inputs.sort(key=lambda variable: variable is not main)
@@ -200,17 +206,25 @@ def block_model(component: SlaveComponent) -> str:
     return model.text()
 
 
+def converter_model(component: SlaveComponent) -> str:
+    """A signal delay as a converter of the Business Simulation Library, or nothing for any other block."""
+    is_signal_delay = {"u", "y", "u_delayTime", "init"} <= component.model.variables.keys()
+    return block_model(component, has_settings=True) if is_signal_delay else ""
+
+
 def stock_model(component: SlaveComponent) -> str:
     """A material delay as a stock of the Business Simulation Library, or nothing for any other block."""
     variables = component.model.variables
     if not {"inflow", "outflow", "load", "samplingPeriod"} <= variables.keys() or "weights[1]" in variables:
         return ""
-    model = _Model(component)
+    model = _Model(component, has_settings=True)
     fmu = model.fmu
     model.public += [
         f'Interfaces.StockPort inflow "Connect all inflows here." {placement(-100, 0)};',
         f'Interfaces.DynamicStockPort outflow "Connect an OutflowDynamicStock here." {placement(100, 0)};',
         f'Interfaces.RealOutput y(stateSelect = StateSelect.always) "The amount inside." {placement(50, 80, 90)};',
+        f'Interfaces.RealOutput y1 = y "The same." {placement(110, -45)};',
+        f'Interfaces.RealOutput y2 = y "The same." {placement(-110, -45, 180)};',
     ]
     if "u" in variables:
         model.add_input(variables["u"], placement(-50, 80, -90), is_optional=False)

@@ -13,14 +13,23 @@ DELAY, EXIT, LANDINGS = 3, 4, 5
 _THINNEST = 1e-3
 """Material leaves in no less than this share of the time that it took to enter, which keeps its rate finite."""
 
+_PEAK_STEP = 1.5
+"""Around a peak of the outflow, an event ends any step over which the crowding changes by more than this factor."""
 
-class Shipments(
-    Store, tag="continuous shipments", fields="trace passed planned leaving gone forgotten is_diving landings"
-):
+_FIELDS = "trace passed planned leaving gone forgotten is_diving landings crowding confirmed_crowding"
+
+
+class Shipments(Store, tag="continuous shipments", fields=_FIELDS):
     """What enters at t leaves at t + D(t), at its rate ÷ |1 + D′|.
 
     A piece of the trace also ends where t + D turns round. So each piece leaves in order, or in reverse order, or
     all at once, and the outflow is the sum over the pieces that are leaving.
+    """
+
+    crowding = confirmed_crowding = 0.0
+    """The highest ratio of a piece's outflow to its inflow: now, and where the solver's step began.
+
+    It has no bound where t + D turns round, and a solver with a fixed step would hold that peak for a whole step.
     """
 
     def __init__(self, load: float, profile: list[Point], delay: float) -> None:
@@ -48,16 +57,24 @@ class Shipments(
         if self.planned != self.trace.version:
             self._plan()
         position = time if time < self.due else self.due
-        outflow, released = 0.0, self.gone
+        outflow, released, crowding = 0.0, self.gone, 1.0
+        before = self.confirmed_crowding
         for piece in self.leaving:
-            rate, amount = _leaving(piece, position) if piece.direction else _leaving_at_once(piece, position)
+            rate, stretch, amount = _leaving(piece, position) if piece.direction else _leaving_at_once(piece, position)
             if piece.pulse:
                 self.trace.split(piece, piece.pulse)
                 return self._release(time, near)
-            outflow += rate
+            if before and _PEAK_STEP * before * stretch < 1.0:  # a peak that lies beyond the event does not show yet
+                outflow += rate * _PEAK_STEP * before
+            else:
+                outflow += rate / stretch
             released += amount
+            if rate and crowding * stretch < 1.0:
+                crowding = 1.0 / stretch
         self.outflow, self.released = outflow, released + outflow * (time - position)
-        self.overrun = time - self.due - near
+        self.overrun, self.crowding = time - self.due - near, crowding
+        if before and crowding != before:
+            self.overrun = max(self.overrun, max(crowding / before, before / crowding) - _PEAK_STEP)
         return None
 
     def _plan(self) -> None:
@@ -82,6 +99,8 @@ class Shipments(
 
     def confirm(self) -> None:
         super().confirm()
+        if self.overrun <= 0.0:
+            self.confirmed_crowding = self.crowding
         for piece in self.leaving:
             piece.seen = piece.index
         trace, piece = self.trace, self.trace.last
@@ -102,7 +121,7 @@ class Shipments(
     def settle(self, time: float, near: float) -> None:
         if self.is_diving and not self.trace.last.rows[-1][DELAY]:
             self.is_diving, self.landings = False, self.landings + 1
-        self.passed = time + near
+        self.passed, self.confirmed_crowding = time + near, 0.0
         self._plan()
 
     def forget(self, time: float) -> None:
@@ -122,8 +141,8 @@ def _amount(piece: Piece) -> float:
     return float(piece.rows[-1][INTEGRAL] - piece.first[INTEGRAL])
 
 
-def _leaving(piece: Piece, time: float) -> tuple[float, float]:
-    """The rate at which a piece is leaving, and how much of it has left."""
+def _leaving(piece: Piece, time: float) -> tuple[float, float, float]:
+    """The rate at which the material entered that is leaving a piece, its stretch, and how much has left."""
     share, stretch = piece.seek(time, EXIT), 1.0
     before, after = piece.before, piece.after
     if before[DELAY] != after[DELAY] and (width := after[TIME] - before[TIME]):
@@ -132,7 +151,7 @@ def _leaving(piece: Piece, time: float) -> tuple[float, float]:
         stretch = max(slope * abs(1.0 + (after[DELAY] - before[DELAY]) / width), _THINNEST / 10)
     rate, entered = piece.value(share), integral_within(piece, share)
     amount = entered - piece.first[INTEGRAL] if piece.direction > 0.0 else piece.rows[-1][INTEGRAL] - entered
-    return rate / stretch, amount
+    return rate, stretch, amount
 
 
 def _squeezed(piece: Piece) -> tuple[float, float]:
@@ -141,7 +160,7 @@ def _squeezed(piece: Piece) -> tuple[float, float]:
     return last[EXIT], last[EXIT] + _THINNEST * (last[TIME] - piece.first[TIME])
 
 
-def _leaving_at_once(piece: Piece, time: float) -> tuple[float, float]:
+def _leaving_at_once(piece: Piece, time: float) -> tuple[float, float, float]:
     start, end = _squeezed(piece)
     rate = _amount(piece) / (end - start)
-    return rate, rate * (time - start)
+    return rate, 1.0, rate * (time - start)
