@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from ..fmi.modelica import model_name
+from ..fmi.carrier import model_name
 from .driver import unpacked
 
 Trace = dict[str, list[float]]

@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element, SubElement
 from .. import __version__
 from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
-from . import modelica
 from .annotations import TOOL
+from .modelica_names import STRUCTURED_NAME
 
 _SECTIONS = "ModelExchange CoSimulation UnitDefinitions TypeDefinitions LogCategories DefaultExperiment"
 _SECTIONS += " VendorAnnotations ModelVariables ModelStructure"
@@ -54,7 +54,7 @@ def draft(component: SlaveComponent, name: str, variables: Sequence[Variable], *
     for key, value in zip(("startTime", "stopTime", "stepSize"), model.experiment):
         if value is not None:
             section(root, "DefaultExperiment").set(key, str(value))
-    if not all(re.fullmatch(modelica.STRUCTURED_NAME, variable.name, re.ASCII) for variable in variables):
+    if not all(re.fullmatch(STRUCTURED_NAME, variable.name, re.ASCII) for variable in variables):
         root.set("variableNamingConvention", "flat")
     listed = section(root, "ModelVariables")
     written = {element.get("name"): element for element in listed}

@@ -4,14 +4,14 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ..core.variables import FOR_MASTERS
 from ..slave.component import SlaveComponent
-from . import modelica
 from .annotations import TOOL, annotations
+from .carrier import CARRIER, carrier
 from .description import block_note, draft, ordered, section, unknowns
 
 
 def describe(component: SlaveComponent, name: str, guid: str, *, can_save: bool) -> Element:
     """The modelDescription.xml of an FMU."""
-    variables = [*component.variables, *modelica.carrier(component.variables)]
+    variables = [*component.variables, *carrier(component.variables)]
     root = draft(component, name, variables, can_save=can_save)
     root.attrib.update(guid=guid, numberOfEventIndicators="1")
     listed = section(root, "ModelVariables")
@@ -42,5 +42,5 @@ def _declare_dependencies(root: Element, component: SlaveComponent) -> None:
         for element, needed in unknowns(component, elements, at_start=at_start):
             unknown = SubElement(section(structure, tag), "Unknown", index=str(index[element.attrib["name"]]))
             if needed is not None:
-                numbers = {index[name] for name in (*needed, *[modelica.CARRIER] * at_start) if name in index}
+                numbers = {index[name] for name in (*needed, *[CARRIER] * at_start) if name in index}
                 unknown.set("dependencies", " ".join(map(str, sorted(numbers))))

@@ -13,7 +13,8 @@ from ..core.errors import InputError, StepDeclined, explain
 from ..core.variables import Value, Variable
 from ..slave.component import SlaveComponent
 from ..slave.life_cycle import FAILED
-from . import modelica, references
+from . import references
+from .carrier import carried
 from .cosimulation import CoSimulation
 from .handles import Handles, state_of
 from .log_filter import LogFilter
@@ -203,7 +204,7 @@ class Instance:
             if variable.name not in self.added:
                 changes.append((variable, variable.accept(value)))
             elif variable.is_settable:
-                changes += modelica.carried(str(value), self.component.model.variables)
+                changes += carried(str(value), self.component.model.variables)
                 self.added[variable.name] = value
             else:
                 raise InputError(f"{variable.name} = {value!r}: it cannot be set. Set only inputs and parameters")

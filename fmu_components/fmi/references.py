@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..core.arrays import split_index
 from ..core.variables import Variable
-from . import modelica
+from .carrier import carrier
 
 TIME = Variable("independent", 0.0, "The host's time.", "time")
 INDICATOR = Variable("local", 0.0, "Model Exchange only: above 0 once an event is due.", "eventIndicator")
@@ -25,7 +25,7 @@ class Referenced(NamedTuple):
 
 def in_fmi2(variables: Sequence[Variable]) -> list[Referenced]:
     """One reference for each of a slave's variables, and at the end one for OpenModelica's carrier."""
-    return [Referenced(v.name, v.type, (v,)) for v in (*variables, *modelica.carrier(variables))]
+    return [Referenced(v.name, v.type, (v,)) for v in (*variables, *carrier(variables))]
 
 
 def in_fmi3(variables: Sequence[Variable]) -> list[Referenced]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..core.errors import InputError
-from ..fmi.modelica import is_free_name, obstacles
+from ..fmi.modelica_names import is_free_name, obstacles
 from ..packaging.archives import write_file, zipped
 from ..packaging.builder import fmu_files
 from ..packaging.registry import make_component

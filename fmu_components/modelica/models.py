@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from ..core.variables import FOR_MASTERS, MAX_INTEGER, Role, Variable
+from ..fmi.carrier import model_name
 from ..fmi.description import summary
-from ..fmi.modelica import model_name
 from ..packaging.documentation import paragraphs
 from ..slave.component import SlaveComponent
 from ..slave.law import has_law

@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 
 from ..core.errors import InputError, explain
 from ..core.stateful import BUNDLE_PREFIX, class_path
-from ..fmi import description2, description3, modelica, references
+from ..fmi import description2, description3, references
+from ..fmi.modelica_names import obstacles
 from ..fmi.terminals import terminals_and_icons
 from ..slave.component import SlaveComponent
 from . import documentation, locate, runtime
@@ -128,7 +129,7 @@ def _as_xml(root: ElementTree.Element) -> bytes:
 
 def _check_for_modelica(component: SlaveComponent) -> None:
     """Refuse a block that OpenModelica could not import. Any other slave is built as it is, with a warning."""
-    for obstacle in modelica.obstacles(component.variables):
+    for obstacle in obstacles(component.variables):
         if component.model.is_block:
             raise InputError(obstacle)
         warnings.warn(f"OpenModelica will not import this FMU: {obstacle}", stacklevel=1)

@@ -80,9 +80,10 @@ class Importer:
 class Loader(SourceFileLoader):
     """Gives a module the `import` of its `Importer`, and its bytecode."""
 
-    def get_data(self, path: str) -> bytes:
-        prefix, _, module = self.name.partition(".")
-        return (path.endswith(".pyc") and sys.modules[prefix].bytecode.pop(module, None)) or super().get_data(path)
+    def get_code(self, fullname: str):  # type: ignore[no-untyped-def]
+        prefix, _, module = fullname.partition(".")
+        code = sys.modules[prefix].bytecode.pop(module, None)
+        return marshal.loads(code) if code else super().get_code(fullname)
 
     def exec_module(self, module: object) -> None:
         vars(module)["__builtins__"] = sys.modules[self.name.partition(".")[0]].builtins

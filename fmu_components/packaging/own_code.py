@@ -1,10 +1,12 @@
 """Our code and PythonFMU's, as they go into an FMU."""
 
-import importlib.util
+import __future__
+
 import marshal
 import sys
 from functools import cache
 from pathlib import Path
+from types import CodeType
 
 import pythonfmu
 
@@ -19,7 +21,9 @@ OWN_PACKAGES = ("fmu_components", "pythonfmu")
 _PACKAGE = Path(__file__).parent.parent
 _LAYERS = ("core", "kernels", "slave", "blocks", "fmi")
 _FOR_SYSTEMS = ("engine", "packed")
-_FOR_BUILDING = ("fmi/annotations.py", "fmi/description*.py", "fmi/terminals.py")
+_FOR_BUILDING = ("fmi/annotations.py", "fmi/description*.py", "fmi/modelica_names.py", "fmi/terminals.py")
+
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 _LATE_JSON = "__import__('json')"
 _PATCHES = {
@@ -76,17 +80,18 @@ def own_bytecode(*, whole_pythonfmu: bool, with_engine: bool = False) -> Files:
     They go into one file, by their names, since that compresses to two thirds and is quicker to unpack. Other versions
     of Python use the sources.
     """
-    modules = {
-        name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): bytecode(name, source, optimize=2)
-        for name, source in sorted(own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items())
-        if "/format_1" not in name  # only states of release 0.1.0 need these
-    }
+    modules = {}
+    for path, source in sorted(own_sources(whole_pythonfmu=whole_pythonfmu, with_engine=with_engine).items()):
+        if "/format_1" in path:  # only states of release 0.1.0 need these
+            continue
+        if not (whole_pythonfmu and path.startswith("pythonfmu/")):
+            source = source.replace(b"\nfrom typing import ", b"\nfrom fmu_components.core.light_typing import ")
+        name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        modules[name] = marshalled(compile(source, path, "exec", _LAZY_ANNOTATIONS, dont_inherit=True, optimize=2))
     return {f"bytecode.{sys.implementation.cache_tag}": marshal.dumps(modules, 2)}
 
 
-def bytecode(name: str, source: bytes, optimize: int = 0) -> bytes:
-    """A .pyc file that is checked against its source's hash, since archives do not keep times."""
-    code = compile(source, name, "exec", dont_inherit=True, optimize=optimize)
+def marshalled(code: CodeType) -> bytes:
+    """Compiled code, as the same bytes in every build."""
     # In older Pythons marshal's newest format depends on reference counts, so its bytes differ from run to run.
-    version = marshal.version if sys.version_info >= (3, 14) else 2
-    return importlib.util.MAGIC_NUMBER + b"\3\0\0\0" + importlib.util.source_hash(source) + marshal.dumps(code, version)
+    return marshal.dumps(code, marshal.version if sys.version_info >= (3, 14) else 2)

@@ -4,13 +4,14 @@ import struct
 import sys
 import sysconfig
 from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 
 from ..core.errors import InputError
 from . import locate
 from .archives import zipped
 from .bundle import Bundle
-from .own_code import Files, bytecode
+from .own_code import Files, marshalled
 
 USED_BY_BLOCKS = """array ast bisect collections contextlib copy difflib dis fractions heapq json logging math random
     struct typing zlib __future__"""
@@ -80,8 +81,14 @@ def _standard_library(root: Path) -> Files:
             relative = path.relative_to(root).as_posix()
             files[relative] = path.read_bytes()
             if name in _STARTUP and sys.version_info >= (3, 11):  # 3.10 writes constant sets in a random order
-                files[relative + "c"] = bytecode(relative, files[relative])
+                files[relative + "c"] = _pyc(relative, files[relative])
     return files
+
+
+def _pyc(path: str, source: bytes) -> bytes:
+    """A .pyc file that is checked against its source's hash, since archives do not keep times."""
+    code = compile(source, path, "exec", dont_inherit=True, optimize=0)
+    return MAGIC_NUMBER + b"\3\0\0\0" + source_hash(source) + marshalled(code)
 
 
 def _stripped(binary: bytes) -> bytes:
