@@ -25,7 +25,7 @@ _STEEPNESS = 1e6
 
 
 def _as_indicator(overrun: float) -> float:
-    return _STEEPNESS * max(overrun, -1.0) or -1.0
+    return _STEEPNESS * (overrun if overrun > -1.0 else -1.0) or -1.0
 
 
 class ModelExchange:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from math import inf
+from operator import itemgetter
 
 from ...core.stateful import Stateful
 from .curves import Curve, Row, fitted
@@ -39,22 +40,31 @@ class Piece(Stateful, tag="piece", fields="rows first direction index seen pulse
     def seek(self, position: float, axis: int = TIME) -> float:
         """Go to the interval with this position, or to the nearest. Returns the share of it that comes before."""
         if not self.low <= position <= self.high:
-            rows = self.rows
-            self.index = index = max(0, min(self._count_before(position, axis), len(rows) - 1) - 1)
-            self.before, self.after = rows[index], rows[min(index + 1, len(rows) - 1)]
-            self.low, self.high = sorted((self.before[axis], self.after[axis]))
-            self.known = max(min(index + 2, len(rows)), len(rows) - 1)  # the last row may be a trial
-            self.curves = {}
-            position = min(max(position, self.low), self.high)
-            if abs(index - self.seen) > 1 and self.seen < len(rows) - 1:
-                self._look_for_pulse()
+            self._go_to(self._count_before(position, axis) - 1, axis)
+            position = self.low if position < self.low else self.high if position > self.high else position
         start: float = self.before[axis]
         width: float = self.after[axis] - start
         return (position - start) / width if width else 1.0
 
     def _count_before(self, position: float, axis: int) -> int:
-        sign = -1.0 if axis and self.direction < 0.0 else 1.0
-        return bisect_right(self.rows, sign * position, key=lambda row: sign * row[axis])
+        if axis and self.direction < 0.0:
+            return bisect_right(self.rows, -position, key=lambda row: -row[axis])
+        return bisect_right(self.rows, position, key=itemgetter(axis))
+
+    def _go_to(self, index: int, axis: int) -> None:
+        rows = self.rows
+        last = len(rows) - 1
+        if index >= last:
+            index = last - 1
+        if index < 0:
+            index = 0
+        self.index, self.before, self.after = index, rows[index], rows[index + 1 if last else 0]
+        start, end = self.before[axis], self.after[axis]
+        self.low, self.high = (start, end) if start <= end else (end, start)
+        self.known = last if index + 2 <= last else last + 1  # the last row may be a trial
+        self.curves = {}
+        if abs(index - self.seen) > 2 and self.seen < last:  # a shorter way has no room for a pulse
+            self._look_for_pulse()
 
     def _look_for_pulse(self) -> None:
         """Set `pulse` if the solver has stepped over one. After a long level output, its steps are long enough to."""
