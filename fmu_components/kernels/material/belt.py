@@ -12,6 +12,7 @@ Parcel = tuple[float, float, float, float]
 """The times between which it entered, its rate and its amount."""
 
 _PATIENCE = 16
+"""For how many short steps the lag stays. After them it shrinks by one step in this many."""
 
 
 class Belt(Outlet, tag="belt", fields="first_delay waiting changes total dispatched gate busy_until lag short_steps"):
@@ -40,10 +41,11 @@ class Belt(Outlet, tag="belt", fields="first_delay waiting changes total dispatc
         waiting, old_delay = self.waiting, self.delay
         if rate != self.rate:
             self.changes.append(self.now)
-            self.has_negative |= rate < 0.0
+            if rate < 0.0:
+                self.has_negative = True
         if rate:
-            self.total.add(rate * dt)
-            waiting.append((self.now, until, rate, rate * dt))
+            self.total.add(amount := rate * dt)
+            waiting.append((self.now, until, rate, amount))
         self.rate, self.delay, self.dt = rate, delay, dt
         while waiting and (waiting[0][0] + old_delay < until - tolerance or old_delay <= tolerance):
             self._dispatch(waiting[0][0] + old_delay, waiting[0][1] + old_delay, tolerance)
@@ -52,9 +54,10 @@ class Belt(Outlet, tag="belt", fields="first_delay waiting changes total dispatc
                 self._send_initial(aged, self.now, until)
             self.bypass.head_start = self.first_delay - delay
         if drifts and delay > tolerance:
-            self._choose_lag(dt, tolerance)
+            if 2.0 * dt != self.lag or self.short_steps:
+                self._choose_lag(dt, tolerance)
             self._stretch(until, dt, tolerance, old_delay)
-            self.smooth_until = max(self.busy_until, until) + self.lag
+            self.smooth_until = (self.busy_until if self.busy_until > until else until) + self.lag
         else:
             self._start_overdue(until, dt, tolerance, has_jumped=delay != old_delay)
         while self.changes and self.changes[0] + delay <= until + tolerance:
@@ -105,15 +108,22 @@ class Belt(Outlet, tag="belt", fields="first_delay waiting changes total dispatc
             self.lag = max(2 * dt, self.lag - dt / _PATIENCE)
 
     def _stretch(self, until: float, dt: float, tolerance: float, old_delay: float) -> None:
-        """Send what comes of age while the outlet moves on to the new delay."""
+        """Send what comes of age while the outlet moves on to the new delay.
+
+        That is what entered from `first` to `last`, and it leaves from `start` to `end`. Comparisons stand for `min`
+        and `max` here, since those calls would take a tenth of the step.
+        """
         waiting, delay = self.waiting, self.delay
-        start, end = max(until, self.busy_until), min(self.now + self.lag, until + delay)
-        first = max(self.gate, until - old_delay)
+        start = self.busy_until if self.busy_until > until else until
+        first = self.gate if self.gate > until - old_delay else until - old_delay
+        end = self.now + self.lag
+        if end > until + delay:
+            end = until + delay
         if end <= start + tolerance:
             if first + delay >= until:
                 return
             end = start + dt
-        last = min(end - delay, until)
+        last = end - delay if end - delay < until else until
         if last <= first + tolerance:  # the delay grows faster than anything ages
             return
         scale = (end - start) / (last - first)
@@ -123,15 +133,21 @@ class Belt(Outlet, tag="belt", fields="first_delay waiting changes total dispatc
             self._send_initial(amount, start, closing if start + tolerance < closing < end else end)
         while self.changes and self.changes[0] < last:
             heappush(self.jumps, start + scale * (self.changes.popleft() - first))
-        while waiting and waiting[0][0] < last - tolerance:
-            entered, ended, rate, amount = waiting.popleft()
+        sent, short_of_last = 0.0, last - tolerance
+        while waiting:
+            entered, ended, rate, amount = waiting[0]
+            if entered >= short_of_last:
+                break
             if ended > last + tolerance:
                 part = rate * (last - entered)
-                waiting.appendleft((last, ended, rate, amount - part))
-                ended, amount = last, part
-            waiting.appendleft((entered, ended, rate / scale, amount))
-            leaves = end if ended >= last - tolerance else start + scale * (ended - first)
-            self._dispatch(start + scale * (entered - first), leaves, tolerance)
+                waiting[0], amount = (last, ended, rate, amount - part), part
+            else:
+                waiting.popleft()
+            opens = start + scale * (entered - first)
+            closes = end if ended >= short_of_last else start + scale * (ended - first)
+            self._send(self.end if abs(opens - self.end) <= tolerance else opens, closes, rate / scale, amount)
+            sent += amount
+        self.dispatched.add(sent)
         self.gate, self.busy_until = last, end
 
     def entered(self) -> float:

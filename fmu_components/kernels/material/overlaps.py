@@ -58,9 +58,9 @@ class Overlaps(Stateful, tag="overlaps", fields="edges active rate entered relea
     def coming(self, now: float, span: float, tolerance: float) -> float:
         """The amount that leaves in the next `span`."""
         edges, until = self.edges, now + span
-        amount, places = self.outflow() * span, [0]
+        amount, places, count, horizon = self.outflow() * span, [0], len(edges), until + tolerance
         for place in places:  # the heap's children of an edge are no earlier than it
-            if place < len(edges) and edges[place][0] <= until + tolerance:
+            if place < count and edges[place][0] <= horizon:
                 time, _, change, missed = edges[place]
                 amount += change * (until - time) + missed
                 places += (2 * place + 1, 2 * place + 2)
