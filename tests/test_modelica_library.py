@@ -141,15 +141,30 @@ def test_stocks_and_converters_start_as_the_global_settings_say():
     assert result["seen.y"] == approx(7)
 
 
-def test_settings_and_odd_text(tmp_path):
+FLAGS = """    a, b, c = (Input(False, "In.") for _ in range(3))
+    p, q, r = (Output(False, "Out.") for _ in range(3))
+    bits = Output(0, "The inputs as a number.")
+    def step(self, dt):
+        self.p, self.q, self.r, self.bits = self.a, self.b, self.c, self.a + 2 * self.b + 4 * self.c
+"""
+
+
+def test_settings_odd_text_and_several_booleans(tmp_path):
     program("omc")
     plugin = 'from fmu_components.slave import *\nclass Odd(Block):\n    """Says "hi" <b> & \\\\ bye."""\n'
-    (tmp_path / "odd.py").write_text(plugin + '    fmu = Output(1.0, "A \\"name\\".")\n    def step(self, dt): pass\n')
-    assert command("modelica", "odd.py", "--name", "Mine", folder=tmp_path).returncode == 0
+    (tmp_path / "odd.py").write_text(plugin + '    fmu = Output(1.0, "A \\"name\\".")\n' + FLAGS)
+    done = command("modelica", "odd.py", "--name", "Mine", folder=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "would garble the Boolean b." in command("build", "odd.py", folder=tmp_path).stderr
     assert command("modelica", "PureDelay", "--set", "nOutflows=2", folder=tmp_path).returncode == 0
     loads = f'loadFile("{tmp_path}/Mine/package.mo"); loadFile("{tmp_path}/FMUComponents/package.mo");'
-    source = "model M Mine.Odd o; FMUComponents.PureDelay p(weights_2 = 3); equation p.inflow = 4 * o.fmu; end M;"
-    assert Compiled(source, 0, 2, [], before=loads).run()["p.splitOutflow_2"][-1] == approx(3)
+    source = """model M Mine.Odd o; FMUComponents.PureDelay p(weights_2 = 3);
+    equation p.inflow = 4 * o.fmu; o.a = time < 0.5; o.b = time > 1; o.c = time > 0.5 and time < 1.5; end M;"""
+    result = Compiled(source, 0, 2, [], before=loads).run()
+    assert result["p.splitOutflow_2"][-1] == approx(3)
+    rows = np.searchsorted(result["time"], [0.25, 0.75, 1.25, 1.75])
+    assert result["o.bits"][rows].tolist() == [1, 4, 6, 2]
+    assert [result[f"o.{name}"][rows].tolist() for name in "pqr"] == [[1, 0, 0, 0], [0, 0, 1, 1], [0, 1, 1, 0]]
     assert "&lt;b&gt; &amp;" in (tmp_path / "Mine" / "package.mo").read_text()
 
 

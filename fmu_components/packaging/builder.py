@@ -25,6 +25,9 @@ from .own_code import OWN_PACKAGES, Files, own_bytecode, own_sources
 from .plugin_files import import_file
 from .registry import make_component
 
+GARBLED = "OpenModelica's importFMU would garble the Boolean"
+"""The start of a warning."""
+
 _HERE = Path(__file__).parent
 _PRINTABLE = b"\t\n\r" + bytes(range(32, 256))
 
@@ -133,6 +136,13 @@ def _check_for_modelica(component: SlaveComponent) -> None:
         if component.model.is_block:
             raise InputError(obstacle)
         warnings.warn(f"OpenModelica will not import this FMU: {obstacle}", stacklevel=1)
+    inputs, outputs = (
+        [v.name for v in component.variables if (v.causality, v.type) == (side, "Boolean")]
+        for side in ("input", "output")
+    )
+    if garbled := [*inputs[1:], *outputs]:
+        remedy = "For that host, use `fmu-components modelica` or Integers"
+        warnings.warn(f"{GARBLED} {garbled[0]}. {remedy}", stacklevel=1)
 
 
 def _can_save(component: SlaveComponent) -> bool:

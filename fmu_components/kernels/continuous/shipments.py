@@ -16,6 +16,9 @@ _THINNEST = 1e-3
 _PEAK_STEP = 1.5
 """Around a peak of the outflow, an event ends any step over which the crowding changes by more than this factor."""
 
+_MILD = 2.0
+"""Any crowding below this counts as this, since it makes no peak."""
+
 _FIELDS = "trace passed planned leaving gone forgotten is_diving landings crowding confirmed_crowding"
 
 
@@ -57,7 +60,7 @@ class Shipments(Store, tag="continuous shipments", fields=_FIELDS):
         if self.planned != self.trace.version:
             self._plan()
         position = time if time < self.due else self.due
-        outflow, released, crowding = 0.0, self.gone, 1.0
+        outflow, released, crowding = 0.0, self.gone, _MILD
         before = self.confirmed_crowding
         for piece in self.leaving:
             rate, stretch, amount = _leaving(piece, position) if piece.direction else _leaving_at_once(piece, position)
