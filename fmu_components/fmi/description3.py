@@ -99,8 +99,12 @@ def _widen(element: Element, array: Referenced) -> None:
 def _declare_dependencies(root: Element, component: SlaveComponent, references: list[Referenced]) -> None:
     """Fill in the ModelStructure. An array depends on all that any of its elements depends on."""
     elements, structure = section(root, "ModelVariables"), section(root, "ModelStructure")
-    is_shown = (not (component.model.is_block and each.name.startswith(FOR_MASTERS)) for each in references)
-    number_of = {v.name: n for (n, each), shown in zip(enumerate(references), is_shown) if shown for v in each.elements}
+    number_of = {
+        variable.name: number
+        for number, each in enumerate(references)
+        if not (component.model.is_block and each.name.startswith(FOR_MASTERS))
+        for variable in each.elements
+    }
     for tag, at_start in (("Output", False), ("InitialUnknown", True)):
         for element, needed in unknowns(component, elements, at_start=at_start):
             unknown = SubElement(structure, tag, valueReference=element.attrib["valueReference"])

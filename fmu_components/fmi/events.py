@@ -14,7 +14,7 @@ from ..slave.state import State
 from .cosimulation import CoSimulation
 from .seams import Seams
 
-_INSTANT = 4
+_TINY_STEP = 4
 """A jump that is due at once shows only after a step. That step is this many times as long as the round-off."""
 
 
@@ -133,7 +133,7 @@ class EventStepping(CoSimulation):
         has_arrivals = progress.has_news and self._is_event_driven()
         self.step(self.clock.advance(time, wait if is_early else size))
         progress.before, progress.has_news = before, False
-        progress.was_instant = is_early and wait <= _INSTANT * slack
+        progress.was_instant = is_early and wait <= _TINY_STEP * slack
         return self.uses_events and (is_event or has_arrivals), is_early, self.clock.time
 
     def enter_event_mode(self) -> None:
@@ -177,7 +177,7 @@ class EventStepping(CoSimulation):
         (told,) = self._read_event() or (NEVER,)
         wait = float(told if self.tells_jumps else told - self.clock.time)
         is_stale = wait <= 0.0 and (self.progress.was_instant or not (self.tells_jumps or self._is_event_driven()))
-        return inf if is_stale or not wait < NEVER / 2 else max(wait, _INSTANT * slack)
+        return inf if is_stale or not wait < NEVER / 2 else max(wait, _TINY_STEP * slack)
 
     # Saved states.
 

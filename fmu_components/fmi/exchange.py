@@ -43,7 +43,8 @@ class ModelExchange:
         self.outputs = [v.name for v in component.variables if v.causality == "output" and v.type != "String"]
         self.host: Host = UsualHost(component, lambda: list(map(self.get, inputs)))
         self.driver: Driver | None = None
-        self.has_law, self.no_time = has_law(type(component.slave)), 0.0
+        self.has_law = has_law(type(component.slave))
+        self.no_time = 0.0
         """A delay's timeOfNextEvent stays 0. OpenModelica solves for all outputs in a loop, and fails on 1e60."""
 
     def calls(self) -> dict[str, Callable[..., object]]:

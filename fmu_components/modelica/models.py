@@ -31,7 +31,8 @@ def _matches(name: str, patterns: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns.split())
 
 
-def _tidy(variable: Variable) -> str:
+def _library_name(variable: Variable) -> str:
+    """As the importer names it, but `weights_1` for `weights_1_`."""
     return model_name(variable.name).removesuffix("_" if variable.name.endswith("]") else "")
 
 
@@ -72,14 +73,15 @@ class _Model:
         return self.lanes(variable)[-1][0]
 
     def start(self, variable: Variable) -> str:
+        """Its start value as a literal."""
         starts = ", ".join(literal(variable, each.start) for _, each in self.lanes(variable))
         return f"{{{starts}}}" if self.size(variable) else starts
 
     def passed(self, parameter: Variable) -> str:
         """What the FMU gets for a parameter. An attribute's connector counts whatever the entities bring."""
         inputs = [v for v in self.variables("input") if v.name.startswith("entity.") and parameter.name == "overrides"]
-        used = (f'(if use_{_tidy(v)}_in then " {v.name.removeprefix("entity.")}" else "")' for v in inputs)
-        return " + ".join([_tidy(parameter), *used])
+        used = (f'(if use_{_library_name(v)}_in then " {v.name.removeprefix("entity.")}" else "")' for v in inputs)
+        return " + ".join([_library_name(parameter), *used])
 
     def variables(self, causality: str) -> list[Variable]:
         """Those that are for users."""
@@ -87,9 +89,11 @@ class _Model:
         return [v for v in shown if v.causality == causality and not (v.role == Role.EVENT_TIME and self.is_continuous)]
 
     def inner(self, variable: Variable) -> str:
+        """Its name in the imported model that this one holds."""
         return f"{self.fmu}.{model_name(variable.name)}"
 
     def add_parameter(self, variable: Variable, enabled: str = "") -> None:
+        """A parameter, whose field in the dialog is grey unless the condition `enabled` holds."""
         group = next((group for group, names in _GROUPS.items() if _matches(variable.name, names)), 'group = "General"')
         if variable.name == "delayTime" and "hasConstantDelayTime" in self.component.model.variables:
             enabled = "hasConstantDelayTime"
@@ -99,13 +103,13 @@ class _Model:
         if self.has_settings and variable.name == "init" and "init" not in self.component.values:
             default = "modelSettings.init"
         self.public.append(
-            f"parameter {type_of(variable)} {_tidy(variable)}{size}{attributes(variable, is_array=bool(size))} = "
+            f"parameter {type_of(variable)} {_library_name(variable)}{size}{attributes(variable, is_array=bool(size))} = "
             f"{default} {description} annotation(Dialog({dialog}));"
         )
 
     def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:
         """A connector, which is there only while it is used. An optional one has a parameter to stand in for it."""
-        name, size, fallback = _tidy(variable), self.size(variable), self.start(variable)
+        name, size, fallback = _library_name(variable), self.size(variable), self.start(variable)
         inners = [(index, self.inner(each)) for index, each in self.lanes(variable)]
         inner = "{" + ", ".join(each for _, each in inners) + "}" if size else inners[0][1]
         used = f"not {variable.unless}" if variable.unless in self.component.model.variables else ""
@@ -125,33 +129,35 @@ class _Model:
         if used:
             self.equations.append(f"if not ({used}) then {inner} = {fallback}; end if;")
         if self.is_continuous and not any(variable.name in v.feedthrough for v in self.lone.values()):
-            state, each = f"integral_{_tidy(variable)}", "each " if size else ""
+            state, each = f"integral_{_library_name(variable)}", "each " if size else ""
             self.protected.append(
                 f'Real {state}{size}({each}start = 0, {each}fixed = true) "Makes the solver resolve this input";'
             )
             self.equations.append(f"der({state}) = {inner};")
 
     def add_outputs(self) -> None:
+        """A connector for each main output, and a plain variable for each other one."""
         outputs = [v for v in self.variables("output") if v.type != "String" and not v.choices]
         connected = [v for v in outputs if not self.is_ours or _matches(v.name, _CONNECTED)]
         for variable in outputs:
-            name, about = _tidy(variable) + self.size(variable), quoted(variable.description)
+            name, about = _library_name(variable) + self.size(variable), quoted(variable.description)
             if variable in connected:
                 y = _spread(connected.index(variable) + self.has_entities, len(connected) + self.has_entities)
                 self.public.append(f"Interfaces.{variable.type}Output {name} {about} {placement(110, y)};")
             else:
                 self.public.append(f"output {variable.type} {name} {about};")
-            self.equations += [f"{_tidy(variable)}{at} = {self.inner(each)};" for at, each in self.lanes(variable)]
+            self.equations += [
+                f"{_library_name(variable)}{at} = {self.inner(each)};" for at, each in self.lanes(variable)
+            ]
 
     def add_entity_ports(self) -> None:
+        """The exits and the entrance. Credit goes back through `pre`, which breaks the loop of Integers."""
         fmu, variables = self.fmu, self.component.model.variables
         limits = [variable for name, variable in variables.items() if name.startswith("departureLimit")]
         for index, limit in enumerate(limits):
             place = placement(110, _spread(index, len(limits)))
-            exit, ending = (
-                f"exit{index + 1}" if "[" in limit.name else "exit",
-                model_name(limit.name)[len("departureLimit") :],
-            )
+            exit = f"exit{index + 1}" if "[" in limit.name else "exit"
+            ending = model_name(limit.name).removeprefix("departureLimit")
             self.public.append(f'Interfaces.EntityExit {exit} "Unconnected, all may leave." {place};')
             self.equations += [
                 f"{exit}.count = {fmu}.departures{ending}; {exit}.entities = {fmu}.entitiesOut{ending};",

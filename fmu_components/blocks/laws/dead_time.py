@@ -1,6 +1,6 @@
 """Dead time in continuous time."""
 
-from ...kernels.continuous.signal import DeadTime
+from ...kernels.continuous.dead_time import DeadTime
 from ..parts.recorded_signal import RecordedSignal
 from .delayed import DelayedLaw
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...kernels.continuous.tally import Integrator
+from ...kernels.continuous.integrator import Integrator
 from ...slave.law import Law
 
 

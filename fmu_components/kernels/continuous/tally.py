@@ -5,7 +5,6 @@ from math import inf
 
 from ..profile import Point
 from .curves import Row, fitted, mean_of
-from .kernel import Kernel
 from .piece import TIME, VALUE, Piece
 from .trace import Trace
 
@@ -59,17 +58,3 @@ def integral_within(piece: Piece, share: float) -> float:
     width, rise = after[TIME] - before[TIME], after[INTEGRAL] - before[INTEGRAL]
     bend = rest * (before[VALUE] * width - rise) - share * (after[VALUE] * width - rise)
     return float(before[INTEGRAL] + share * (rise + rest * bend))
-
-
-class Integrator(Kernel, tag="integrator", fields="tally"):
-    """The integral of a rate from time 0 on."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.tally = Tally([(0.0, rate, 0.0)])
-
-    def confirm(self) -> None:
-        self.tally.confirm()
-
-    def forget(self, time: float) -> None:
-        self.tally.forget(time)
