@@ -108,6 +108,19 @@ def test_fmus_of_different_versions_each_run_their_own_code(tmp_path):
     assert python(code, tmp_path, fmu("PureDelay"), tmp_path / "other" / "PureDelay.fmu") == "2.0 20.0 2.0 20.0\n"
 
 
+@pytest.mark.parametrize("is_exchange", [0, 1])
+def test_a_delay_starts_without_the_slow_modules(is_exchange, tmp_path):
+    code = f"""import sys
+exec(open(sys.argv[1] + "/loader.py").read())
+instance = instantiate(sys.argv[1].encode(), "delay", FMU["guid"], (2, {is_exchange}, 0, 0, 0))
+instance.component.enter_initialization()
+instance.face.exit_initialization()
+instance.component.continuous_law()
+print(sorted({{"typing", "re", "json", "pathlib", "logging"}} & set(sys.modules)))"""
+    resources = unpacked(fmu("PureDelay")).folder / "resources"
+    assert execute([sys.executable, "-I", "-S", "-c", code, resources], tmp_path) == "[]\n"
+
+
 def test_neither_this_package_nor_pythonfmu_has_to_be_installed(tmp_path):
     code = """import sys, fmpy
 sys.modules["fmu_components"] = sys.modules["pythonfmu"] = None  # any import of them now fails

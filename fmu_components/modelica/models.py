@@ -102,10 +102,8 @@ class _Model:
         size, default = self.size(variable), self.start(variable)
         if self.has_settings and variable.name == "init" and "init" not in self.component.values:
             default = "modelSettings.init"
-        self.public.append(
-            f"parameter {type_of(variable)} {_library_name(variable)}{size}{attributes(variable, is_array=bool(size))} = "
-            f"{default} {description} annotation(Dialog({dialog}));"
-        )
+        declared = f"{type_of(variable)} {_library_name(variable)}{size}{attributes(variable, is_array=bool(size))}"
+        self.public.append(f"parameter {declared} = {default} {description} annotation(Dialog({dialog}));")
 
     def add_input(self, variable: Variable, place: str, *, is_optional: bool) -> None:
         """A connector, which is there only while it is used. An optional one has a parameter to stand in for it."""
