@@ -1,11 +1,14 @@
 """Interpolated tables through signal delays, and delays of 0. The answers are NumPy's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from fmu_components import System, simulate
 from fmu_components.cli import main
+from fmu_components.systems.plan import Plan
 
 TIMES = np.array([0, 1.3, 2, 2, 7.77, 9, 9, 12.5, 30])
 VALUES = np.array([1, 4, 3, -2, 6.5, 6.5, 0, 2, -1])
@@ -79,3 +82,27 @@ def test_a_plugin_that_alters_a_delay_is_not_taken_for_one(tmp_path):
     block = {"block": f"{tmp_path / 'twice.py'}:Twice", "parameters": {"delayTime": 0}}
     result = simulate(System({"it": block}, input={"time": [0, 1], "it.u": [0, 1]}, interpolate=True, stop_time=1))
     assert result["it.y"] == approx(2 * result["time"], abs=0.011)
+
+
+def behind_a_formula(expression, delay):
+    blocks = {"f": {"block": "Formula", "parameters": {"expression": expression}}, "sum": {"block": "Stock"}}
+    blocks["it"] = {"block": "DelayFixed", "parameters": {"delayTime": delay}}
+    return System(blocks, ["f.y -> it.u", "it.y -> sum.inflow"])
+
+
+@pytest.mark.parametrize("delay", [2, 2.01])
+def test_a_smooth_signal_comes_out_smooth(delay):
+    system = behind_a_formula("sin(time)", delay)
+    result = simulate(system, stop_time=10)
+    late = np.maximum(result["time"] - delay, 0)
+    assert result["it.y"] == approx(np.sin(late), abs=0.005)
+    assert result["sum.load"] == approx(1 - np.cos(late), abs=0.002)
+    with Plan(replace(system, stop_time=10)) as plan:
+        assert not plan.is_held(plan.port("f.y")) and not plan.is_held(plan.port("it.y"))
+
+
+@pytest.mark.parametrize("expression", ["floor(time / 1.03)", "min(3, floor(time * 7))", "abs(time - 4.44)"])
+def test_a_jump_or_a_corner_within_a_step_does_not_overshoot(expression):
+    result = simulate(behind_a_formula(expression, 0.77), stop_time=10, step_size=0.1, midpoint=True)
+    assert result["it.y"].min() >= 0 and result["it.y"].max() <= result["f.y"].max()
+    assert "floor" not in expression or (np.diff(result["it.y"]) >= -1e-12).all()

@@ -50,6 +50,8 @@ class Coupling(NamedTuple):
     """Of an output: the input that it is equal to if `delay` is 0."""
     slope: str = ""
     """How quickly a value changes that stays on a line until the next event. Of an input: a tunable parameter."""
+    start: str = ""
+    """Of an input that is given its mean over a step: a tunable parameter for its value at the step's start."""
     total: str = ""
     """Of an output that is a mean rate over the last step: the output with the amount so far."""
     integrates: str = ""

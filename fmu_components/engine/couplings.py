@@ -38,6 +38,9 @@ class Couplings:
         stirring = self.stirred - network.on_calendar
         self.smooth += [target for target, source in sources.items() if source.component in stirring]
         self._swayed = downstream([port.component for port in network.outside], edges)
+        told_of_start = set(self.smooth) & {*self.averaged, *dict(self.halfway)} if midpoint else ()
+        self.tilted = [port for port in sources if port in told_of_start and network.variable(port).coupling.start]
+        """The inputs that also get the value from the start of each step, and so need not be level in it."""
         self.is_predictable = (
             conserve and not self.stirred and all(network.variable(s).coupling.stepwise for s in sources.values())
         )
@@ -69,8 +72,11 @@ class Couplings:
         return bool(network.variable(source).coupling.slope) and target not in network.sources.conversions
 
     def slope_wires(self) -> Iterator[Wire]:
-        """Those for the `sloped` inputs."""
+        """Those that tell the `sloped` and the `tilted` inputs how they move."""
         network = self.network
+        for target in self.tilted:
+            present = network.converted(network.slot(*network.sources[target])[:2], target)
+            yield network.wire(present, Port(target.component, network.variable(target).coupling.start))
         for target in self.sloped:
             given: Port | tuple[Column, str]
             if source := network.sources.get(target):

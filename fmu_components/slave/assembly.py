@@ -67,7 +67,7 @@ class Assembly:
         if name in values and variable.is_settable:
             variable = variable._replace(start=variable.accept(values[name]))
         if (variable.coupling.input or variable.coupling.slope) and is_altered(type(self.block)):
-            variable = variable._replace(coupling=variable.coupling._replace(input="", slope=""))
+            variable = variable._replace(coupling=variable.coupling._replace(input="", slope="", start=""))
         self.held[name] = Held(variable, holder)
         if not variable.getter:
             setattr(holder, attribute, variable.start)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -22,6 +23,7 @@ from .dates import named_zone
 from .effects import refuse_idle_values
 from .members import Members
 from .recorded import Recorded
+from .shapes import is_continuous, moving
 from .system import SINGLE, System
 from .table import Table, table_for
 from .timeline import Timeline
@@ -273,25 +275,16 @@ class Plan:
 
     def is_held(self, port: Port) -> bool:
         """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
-        variable = self.variable(source := self.sources.get(port, port))
-        if variable.type != "Real" or variable.is_discrete:
-            return True
-        if port in self._begins:
+        if port in self._begins and is_continuous(self.members, port):
             return not self.system.interpolate
-        return bool(variable.coupling.stepwise) and not self._has_lines(Port(source.component, variable.coupling.input))
+        port = self.sources.get(port, port)
+        return not (is_continuous(self.members, port) or port in self._moving)
 
-    def _has_lines(self, port: Port) -> bool:
-        """Whether a delay gives this input back as lines, and not as stairs."""
-        if not port.variable or not (coupling := self.variable(port).coupling).slope:
-            return False
-        if self.value(Port(port.component, coupling.sampling)):
-            return True
-        return bool(
-            self.system.interpolate
-            and self.table
-            and port in self._begins
-            and self.table.has_slopes(self.fed.index(port))
-        )
+    @cached_property
+    def _moving(self) -> set[Port]:
+        fed = enumerate(self.fed) if self.system.interpolate else ()
+        ramps = {port for column, port in fed if self.table and self.table.has_slopes(column)}
+        return moving(self.members, self.sources, ramps, midpoint=self.midpoint)
 
 
 def _first(*candidates: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from ...core.clock import NEGLIGIBLE, ROUND_OFF
+from ...core.clock import NEGLIGIBLE, NEVER, ROUND_OFF
 from ...kernels.profile import Point, Profile, parse_series
 from ...kernels.signals.ramps import Ramps
 from ...kernels.signals.recording import Recording
@@ -23,7 +23,9 @@ def _parse_past(text: str) -> list[Point]:
 class RecordedSignal(Part, tag="recorded signal", fields="recording earliest last_input last_delay"):
     """Records `u`, and sets `y` to what it was a delay time ago, but not to anything before `earliest`."""
 
-    u = Input(0.0, "The signal.", coupling=Coupling(sampling="interpolate", slope="coupling.slope"))
+    u = Input(
+        0.0, "The signal.", coupling=Coupling(sampling="interpolate", slope="coupling.slope", start="coupling.start")
+    )
     y = Output(0.0, "The delayed signal.", coupling=common.DELAYED._replace(next="coupling.next.y", input="u"))
     init = common.INIT
     initialValue = SIGNAL_BEFORE
@@ -31,14 +33,15 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
     interpolate = Parameter(False, "True: join the samples linearly. False: hold each, which keeps jumps sharp.")
     look_ahead = common.LOOK_AHEAD
     slope = Parameter(0.0, "How quickly u changes within the coming step.", name="coupling.slope", tunable=True)
+    first = Parameter(NEVER, "If u is a mean: the signal at the step's start.", name="coupling.start", tunable=True)
 
     def __init__(self, delay: DelayTime) -> None:
         self.delay = delay
 
     def start(self) -> None:
         """Call this when the block starts."""
-        first = self.u if self.init == common.Init.SteadyState else self.initialValue
-        before = Profile(_parse_past(self.history) or [(0.0, first)])
+        level = self.u if self.init == common.Init.SteadyState else self.initialValue
+        before = Profile(_parse_past(self.history) or [(0.0, level)])
         self.recording = Recording(before, linear=self.interpolate)
         self.delay.start()
         self.earliest, self.last_input, self.last_delay = -inf, self.u, self.delay.current()
@@ -47,11 +50,12 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
     def step(self, dt: float) -> float:
         """Call this in each of the block's steps. Returns the time that `y` is from."""
         clock = self.clock
+        value, slope = self._line(dt)
         self.last_input = self.u
         self.last_delay = delay = self.delay.read(dt)
-        if self.slope and not isinstance(self.recording, Ramps):
+        if slope and not isinstance(self.recording, Ramps):
             self.recording = Ramps(self.recording)
-        self.recording.record(self.u, self.slope, clock.elapsed)
+        self.recording.record(value, slope, clock.elapsed)
         time = clock.elapsed - delay
         if time < self.earliest:
             if time < self.earliest - clock.tolerance:
@@ -59,6 +63,20 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
             time = self.earliest
         self.y = self.recording.at(time, clock.tolerance)
         return time
+
+    def _line(self, span: float) -> tuple[float, float]:
+        """The value and the slope for a step, with the mean `u`.
+
+        A jump within the step would make the line overshoot. So it is at most twice as steep as the signal was before.
+        """
+        if self.first == NEVER:
+            return self.u, self.slope
+        recording, ahead = self.recording, self.u - self.first
+        behind = ahead
+        if recording.times:
+            behind = (self.first - self.last_input) * max(span / (recording.now - recording.times[-1]), 1.0)
+        rise = min(ahead, 2 * behind, key=abs) if ahead * behind > 0.0 else 0.0
+        return self.first if rise == ahead else self.u - rise, 2 * rise / span
 
     def _next_jump(self, value: float, delay: float) -> float:
         time = max(self.recording.now - delay, self.earliest)
@@ -84,8 +102,8 @@ class RecordedSignal(Part, tag="recorded signal", fields="recording earliest las
         if held >= span - tolerance or not span:
             return self.y
         if held <= tolerance:
-            return self.recording.mean(start, start + span, tolerance, self.u, self.slope)
-        mean = self.recording.mean(self.earliest, start + span, tolerance, self.u, self.slope)
+            return self.recording.mean(start, start + span, tolerance, *self._line(span))
+        mean = self.recording.mean(self.earliest, start + span, tolerance, *self._line(span))
         return self.y + (mean - self.y) * (1 - held / span)
 
     @common.mean_delay
