@@ -114,6 +114,10 @@ class Network:
         with self.blaming(component):
             return self.components[component].slot(variable, writing=writing)
 
+    def is_bare(self, target: Port) -> bool:
+        """Whether an input is a block's own attribute, so that no code runs when it is set or read."""
+        return self.slot(*target, writing=True).attribute == self.variable(target).attribute != "value"
+
     def wire(self, source: Port | tuple[object, str], target: Port) -> Wire:
         """A wire from a port, or from any object's attribute."""
         origin = source if isinstance(source, Port) else None
@@ -138,12 +142,22 @@ class Network:
     def present_values(self, without: Collection[Port] = ()) -> list[Stage]:
         """What gives every input the value in force from now on."""
         fed = [self.wire((column, "value"), port) for port, column in self.feed.columns.items()]
-        return [
-            Stage(
-                fed
-                + [self.wire(self.sources[target], target) for target in self.inputs_in_order if target not in without]
-            )
-        ]
+        connected = [self.wire(self.sources[port], port) for port in self.inputs_in_order if port not in without]
+        return [Stage(fed + self.read_once(connected))]
+
+    def read_once(self, wires: Iterable[Wire]) -> list[Wire]:
+        """The same wires, but the second from an output copies what the first has put into a block."""
+        first: dict[Port | None, tuple[Any, str]] = {}
+        shared = []
+        for wire in wires:
+            origin, target = wire[-1]
+            if not origin or target in self.sources.conversions:
+                shared.append(wire)
+                continue
+            shared.append((*first.get(origin, wire[:2]), *wire[2:]))
+            if self.variable(target).type == "Real" and self.is_bare(target):
+                first.setdefault(origin, wire[2:4])
+        return shared
 
     def run(self, stages: Iterable[Stage], dt: float = 0.0) -> None:
         """Carry out stages. Most of a run's time is spent in here."""
