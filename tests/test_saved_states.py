@@ -211,3 +211,13 @@ if __name__ == "__main__":
                 path.write_text(
                     json.dumps({**saved, "present": block.outputs(), "outputs": future(block, saved["inputs"])}) + "\n"
                 )
+
+
+def test_a_state_with_no_mode_is_refused_and_changes_nothing():
+    component = make_component(installed_blocks()["PureDelay"], {})
+    state = component.save()
+    del state["mode"]
+    component.set("inflow", 3)
+    with pytest.raises(InputError, match="damaged"):
+        component.restore(state)
+    assert component.get("inflow") == 3

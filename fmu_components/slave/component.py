@@ -20,7 +20,7 @@ from .block import Block
 from .law import Law, has_law
 from .life_cycle import FAILED, INITIALIZING, INSTANTIATED, RUNNING, TERMINATED, require
 from .registered import accessor, as_variable, overrides
-from .state import State, StateKeeper
+from .state import State, StateKeeper, refusing_damage
 
 COMMUNICATION_STEP = Variable(
     "parameter",
@@ -275,8 +275,10 @@ class SlaveComponent:
         return {**self.keeper.save(), "mode": self.mode}
 
     def restore(self, state: State) -> None:
+        with refusing_damage():
+            mode = state["mode"]
         self.keeper.restore(state)
-        self.mode = state["mode"]
+        self.mode = mode
 
     def release(self, state: State) -> None:
         pass

@@ -202,5 +202,5 @@ def refusing_damage() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
         raise InputError("the saved state is damaged. Restore another copy") from None

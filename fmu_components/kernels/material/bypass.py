@@ -44,7 +44,10 @@ class Bypass(Stateful, tag="bypass", fields="initial head_start overlaps passing
 
     def coming(self, now: float, span: float, tolerance: float) -> float:
         """The amount that leaves in the next `span`."""
-        return self.overlaps.coming(now, span, tolerance) + self.initial.coming(now + span + self.head_start, tolerance)
+        amount = self.overlaps.coming(now, span, tolerance)
+        if self.initial.remaining:
+            amount += self.initial.coming(now + span + self.head_start, tolerance)
+        return amount
 
     def next_jump(self, now: float) -> float:
         """When the rate of the initial load next jumps or turns."""

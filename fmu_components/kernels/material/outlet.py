@@ -79,8 +79,8 @@ class Outlet(Store, tag="outlet", fields=_FIELDS):
         """An amount over a span. Either rate is better if it fits up to round-off, since any change is a jump."""
         noise = 4.0 * tolerance * (abs(first) + abs(second))
         for rate in (first, second):
-            gap = abs(amount - rate * span)
-            if gap <= noise and gap <= BALANCE * abs(self.sent + self.bypass.released() + self.load):
+            gap = amount - rate * span
+            if -noise <= gap <= noise and abs(gap) <= BALANCE * abs(self.sent + self.bypass.released() + self.load):
                 return rate
         return amount / span if amount > 0.0 or self.has_negative else 0.0
 

@@ -26,7 +26,7 @@ class Overlaps(Stateful, tag="overlaps", fields="edges active rate entered relea
 
     def advance(self, began: float, until: float, dt: float, tolerance: float) -> float:
         """Run for the `dt` from `began` to `until`, and return the amount that left."""
-        edges, horizon = self.edges, until + tolerance
+        edges, horizon, active = self.edges, until + tolerance, self.active
         rate, error = self.rate.value, self.rate.error
         left = 0.0
         if edges[0][0] <= horizon:
@@ -34,14 +34,14 @@ class Overlaps(Stateful, tag="overlaps", fields="edges active rate entered relea
                 time, count, change, missed = heappop(edges)
                 left += (rate - error) * (time - began) + missed
                 began = time
-                self.active += count
-                if self.active:  # Knuth's exact sum, since a small rate has to outlast a huge one
+                active += count
+                if active:  # Knuth's exact sum, since a small rate has to outlast a huge one
                     total = rate + change
                     taken = total - rate
                     rate, error = total, error - ((rate - (total - taken)) + (change - taken))
                 else:
                     rate = error = 0.0
-            self.rate.value, self.rate.error = rate, error
+            self.rate.value, self.rate.error, self.active = rate, error, active
             dt = until - began
         if edges:
             left += (rate - error) * dt
@@ -58,10 +58,14 @@ class Overlaps(Stateful, tag="overlaps", fields="edges active rate entered relea
     def coming(self, now: float, span: float, tolerance: float) -> float:
         """The amount that leaves in the next `span`."""
         edges, until = self.edges, now + span
-        amount, places, count, horizon = self.outflow() * span, [0], len(edges), until + tolerance
-        for place in places:  # the heap's children of an edge are no earlier than it
-            if place < count and edges[place][0] <= horizon:
-                time, _, change, missed = edges[place]
-                amount += change * (until - time) + missed
-                places += (2 * place + 1, 2 * place + 2)
+        amount, count, horizon = self.outflow() * span, len(edges), until + tolerance
+        places = [0] if edges and edges[0][0] <= horizon else []
+        for place in places:  # the heap's two children of an edge are no earlier than it
+            time, _, change, missed = edges[place]
+            amount += change * (until - time) + missed
+            child = 2 * place + 1
+            if child < count and edges[child][0] <= horizon:
+                places.append(child)
+            if child + 1 < count and edges[child + 1][0] <= horizon:
+                places.append(child + 1)
         return amount
