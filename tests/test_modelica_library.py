@@ -50,7 +50,13 @@ def test_every_model_is_balanced_and_has_an_icon_and_documentation(tmp_path):
     assert (
         output.count("completed successfully") == output.count("<html><p>") == output.count("Rectangle(") == len(names)
     )
-    assert "Error" not in output and "fixed=false" not in output.replace(" ", "")
+    assert "Error" not in output
+
+
+def test_a_tunable_parameter_gets_no_warning(tmp_path):
+    source = "model M FMUComponents.PureDelay p(delayTime = 2, inflow = 1); end M;"
+    output = run_omc(tmp_path, [], source, library() + "translateModel(M); getErrorString();")
+    assert (tmp_path / "M.c").exists() and "fixed = false" not in output
 
 
 def test_a_supply_line_with_feedback_needs_no_dummy_equations():

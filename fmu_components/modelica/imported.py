@@ -37,8 +37,8 @@ def mended(model: str, block: str, package: str) -> str:
         r'constant String fmuWorkingDir = ".*";': f"parameter String fmuWorkingDir = {place};",
         r"Modelica\.Blocks\.Interfaces\.": f"{package}.Interfaces.",
         r"^  type (\w+) = enumeration\([^;]*\);": rf"  import {package}.Types.\1;",
-        # A tunable parameter would get a warning.
-        r"^(  parameter \w+ \w+\([^\n\"]*?)fixed *= *false(?=[^\n]*\) *=)": r"\1fixed = true",
+        # A tunable parameter is declared as not fixed, and would get a warning along with its value.
+        r"^(  parameter \w+ \w+\(start=.*?),fixed=false\)": r"\1)",
         # With one equation for all outputs, a loop through any of them has them all as unknowns.
         r"^  \{(.*)\} = (fmi2Functions\.fmi2Get(?:Real|Boolean))\(fmi2me, \{(.*)\}, (\w+)\);": _read_one_by_one,
         # The model keeps a Boolean as an int, but the C code that it calls keeps it as a byte. So Booleans pass one
