@@ -121,7 +121,7 @@ def test_neither_a_step_nor_a_removal_scans_the_entities(make):
         sys.settrace(trace)
         station.remove(count // 2)
         station.enter(0, 2)
-        station.promise()
+        station.entrance.promise()
         sys.settrace(None)
         return len(lines)
 

@@ -1,6 +1,6 @@
 from ..core.clock import NEVER
 from ..kernels.entities import Batch
-from ..kernels.entities.doors import Item
+from ..kernels.entities.exit import Item
 from ..slave import Parameter, part
 from .entity_block import CORE, EntityBlock
 from .parts.entity_entrance import EntityEntrance

@@ -1,6 +1,7 @@
 """The base of the entity blocks, and of plugins that are stations in a network."""
 
 from math import inf
+from operator import attrgetter
 from typing import Any, ClassVar
 
 from ..kernels.entities import Station
@@ -52,10 +53,7 @@ class EntityBlock(Block, tag="entity block", fields=""):
 
     # What it uses.
 
-    @property
-    def station(self) -> Any:
-        """The kernel."""
-        return self.core.station
+    station: Any = property(attrgetter("core.station"), doc="The kernel.")
 
     def column(self, attribute: str) -> int:
         """The place of an attribute in an entity, which is a tuple."""
@@ -79,9 +77,10 @@ class EntityBlock(Block, tag="entity block", fields=""):
 
     def restored(self) -> None:
         self.prepare()
-        self.station.calendar.adopt([self.station])
-        self.station.plan()
-        self.station.calendar.adopt([self.station])
+        station = self.station
+        station.calendar.adopt([station])
+        station.plan()
+        station.calendar.adopt([station])  # drops the call to plan that is still on the calendar
 
     def prepare(self) -> None:
         """Make the kernel's functions anew."""
@@ -111,7 +110,7 @@ class EntityBlock(Block, tag="entity block", fields=""):
     def step(self, dt: float) -> None:
         self.begin_step(dt)
         self.take_settings()
-        self.station.calendar.run_due(0.0)
+        self.core.station.calendar.run_due(0.0)
         self.take_arrivals(dt)
         self.core.advance()
         self.show()

@@ -10,7 +10,7 @@ from ..kernels.entities import Batch, Pool, Source
 from ..kernels.entities.calendar import Calendar
 from ..kernels.entities.deadlock import deadlock, describe
 from .entity_block import EntityBlock
-from .parts.entity_station import finish_instant, tolerances
+from .parts.entity_station import tolerances
 
 
 class EntityNetwork:
@@ -86,17 +86,19 @@ class EntityNetwork:
             for block in asked:
                 calendar.culprit = block.station
                 block.take_arrivals(0.0)
-        finish_instant(calendar, self.clock)
+        calendar.run_due(*tolerances(self.clock))
+        calendar.end_step()
         for block in self.blocks.values():
             block.show()
-        if calendar.may_lock and (ring := deadlock(calendar)):
+        if calendar.may_lock and (ring := deadlock(calendar.stations)):
             self._report(ring)
 
     def advance(self, until: float) -> None:
         """Take a step, up to the events at its very end. `until` is free of the round-off in the clock's sum."""
         for block in self.blocks.values():
             block.begin_step(self.clock.dt)
-        self._take_settings(self.driven.values())
+        if self.driven:
+            self._take_settings(self.driven.values())
         self.calendar.run_before(until, tolerances(self.clock)[0])
 
     def _take_settings(self, blocks: Iterable[EntityBlock]) -> None:

@@ -27,10 +27,10 @@ class EntityService(EntityDelay, tag="EntityService", fields=""):
     def queueSize(self) -> int:
         return int(self.station.queue_size)
 
-    meanWaitingTime = statistic("waiting_time", "mean", "The mean time from arrival to the start of service.", "s")
-    minWaitingTime = statistic("waiting_time", "minimum", "The shortest waiting time.", "s")
-    maxWaitingTime = statistic("waiting_time", "maximum", "The longest waiting time.", "s")
-    stdWaitingTime = statistic("waiting_time", "deviation", "The standard deviation of the waiting time.", "s")
+    meanWaitingTime = statistic("statistics.waits.mean", "The mean time from arrival to the start of service.", "s")
+    minWaitingTime = statistic("statistics.waits.minimum", "The shortest waiting time.", "s")
+    maxWaitingTime = statistic("statistics.waits.maximum", "The longest waiting time.", "s")
+    stdWaitingTime = statistic("statistics.waits.deviation", "The standard deviation of the waiting time.", "s")
 
     def make_delay(self, **options: Any) -> Service:
         return Service(queue_capacity=self.queueCapacity, discipline=self.discipline, **options)

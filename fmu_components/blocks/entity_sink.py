@@ -1,5 +1,4 @@
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..core.variables import Variable
@@ -7,16 +6,26 @@ from ..kernels.entities import Sink
 from ..slave import InputError, Setting, computed, part
 from .entity_block import CORE, EntityBlock
 from .parts.entity_entrance import EntityEntrance
+from .parts.entity_statistics import statistic
 from .parts.records import ATTRIBUTES, PREFIX, RESERVED
 
 
 def _moment(name: str, description: str) -> float:
-    return computed(description, unit="s")(lambda block: float(getattr(block.station.ages, name)))
+    return statistic(f"core.station.ages.{name}", description, "s")
 
 
 def _percentile(percent: int) -> float:
     description = f"The time in the system that {percent}% stay below."
     return computed(description, unit="s")(lambda block: float(block.station.percentile(percent)))
+
+
+def _of_last(name: str) -> Callable[[Any], float]:
+    def read(block: Any) -> float:
+        core = block.core
+        last = core.station.last
+        return (last and last[core.columns.index(name)]) or 0.0
+
+    return read
 
 
 class EntitySink(EntityBlock, tag="EntitySink", fields=""):
@@ -50,12 +59,11 @@ class EntitySink(EntityBlock, tag="EntitySink", fields=""):
             if not name.isidentifier() or name in RESERVED:
                 raise InputError(f"attributes = {self.attributes!r}: {name!r} is not the name of an attribute")
             about = "An attribute of the last entity, or 0 if there is none."
-            getter = partial(EntitySink._of_last, name=name)
-            yield Variable("output", 0.0, about, PREFIX + name, getter=getter, is_discrete=True)
+            yield Variable("output", 0.0, about, PREFIX + name, getter=_of_last(name), is_discrete=True)
 
-    def _of_last(self, name: str) -> float:
-        last = self.station.last
-        return float((last and last[self.column(name)]) or 0.0)
+    def show(self) -> None:
+        super().show()
+        self.core.station.sum_up()
 
     def is_unobserved(self, output: str) -> bool:
         return output.endswith("TimeInSystem") and not self.station.ages.weight

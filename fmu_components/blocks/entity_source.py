@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core.variables import Variable
 from ..kernels.entities import Source
-from ..kernels.expression import Expression
+from ..kernels.expression import parsed
 from ..slave import Input, InputError, Role, Setting, computed, part
 from .entity_block import CORE, EntityBlock
 from .parts import arrival_log
@@ -90,11 +90,8 @@ class EntitySource(EntityBlock, tag="EntitySource", fields=""):
         held, values = self._assembly.held, list[Any]([None] * self.core.width)
         varying = []
         for label in (name for name, each in held.items() if name.startswith(PREFIX) and each.variable.role):
-            function, parsed = (
-                self.expressions.compiled(label, is_time=False, of_entity=False),
-                Expression(held[label].read()),
-            )
-            if parsed.draws or parsed.names:
+            function = self.expressions.compiled(label, is_time=False, of_entity=False)
+            if (given := parsed(held[label].read())).draws or given.names:
                 varying.append((self.column(label.removeprefix(PREFIX)), function))
             else:
                 values[self.column(label.removeprefix(PREFIX))] = function()

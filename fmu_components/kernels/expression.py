@@ -209,6 +209,12 @@ class Expression:
         return InputError(f"at column {column + 1}, {reason}\n  {excerpt}\n  {marks}")
 
 
+@lru_cache(maxsize=256)  # a block asks many times while it is set up
+def parsed(text: str) -> Expression:
+    """The expression for a text."""
+    return Expression(text)
+
+
 @lru_cache(maxsize=256)  # each lane of a Formula asks again
 def _compiled(code: str, lowest: float) -> Any:
     return compile(_FUNCTION.format(code=code, lowest=lowest), "<string>", "exec")

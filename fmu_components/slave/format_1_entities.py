@@ -7,7 +7,8 @@ from typing import Any
 from ..core.variables import MAX_INTEGER
 from ..kernels.entities import Delay, Queue, Source
 from ..kernels.entities.calendar import ARRIVAL, Calendar
-from ..kernels.entities.doors import Entrance, Exit
+from ..kernels.entities.entrance import Entrance
+from ..kernels.entities.exit import Exit
 from ..kernels.entities.line import Line
 from ..kernels.entities.outages import Outages
 from ..kernels.entities.timers import Timers
@@ -42,7 +43,7 @@ def entity_part(tag: str, old: Attributes, values: Attributes) -> Attributes | N
 def _station(station: Any) -> Any:
     """Entities count as created when they came."""
     old = {name.lstrip("_"): value for name, value in vars(station).items()}
-    calendar, entrance, exit = Calendar(), Entrance(rejects=old["reject_when_full"]), Exit()
+    calendar, entrance, exit = Calendar(), Entrance(station, rejects=old["reject_when_full"]), Exit()
     calendar.now, calendar.count = old["now"], old["arrivals"]
     entrance.rejected, entrance.offered, entrance.credit = old["rejected"], old["arrivals"], old["credit"]
     entrance.has_given_ids = old.get("has_given_ids", True)

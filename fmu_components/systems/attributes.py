@@ -8,7 +8,7 @@ from ..core.model import Model
 from ..core.variables import Role
 from ..engine.graph import downstream
 from ..engine.ports import Port, qualified
-from ..kernels.expression import Expression
+from ..kernels.expression import Expression, parsed
 from .connections import Connections
 
 _PRIORITY = f"{PREFIX}priority"
@@ -85,7 +85,7 @@ class Attributes:
                 text = str(self.members.value(Port(name, variable.name))) if variable.role == Role.EXPRESSION else ""
                 if text.strip():
                     with at(f"{qualified(name, variable.name)} = {text!r}"):
-                        self._check(name, Expression(text))
+                        self._check(name, parsed(text))
 
     def unheeded_priority(self) -> Port | None:
         """Where entities get a priority, if no block has been told what to do about it."""

@@ -20,7 +20,7 @@ class Ferry(Station):
         self.tick()
         self.arrivals += 1
         self.aboard.append((id, created, now, entity))
-        self.arm()
+        self.alarm.arm()
 
     def alarm_time(self):
         return (floor(self.aboard[0][2] / self.period) + 1) * self.period if self.aboard else inf

@@ -1,5 +1,7 @@
 """The entering side of entity blocks."""
 
+from math import inf
+
 from ...core.clock import ROUND_OFF
 from ...core.variables import MAX_INTEGER
 from ...kernels.entities.calendar import MAX_ENTITIES_PER_STEP
@@ -31,14 +33,15 @@ class EntityEntrance(Part, tag="entity entrance", fields="throttled past_credits
 
     @computed("The total of arrivals that this block promises to take. It never falls.")
     def credit(self) -> int:
-        return int(min(self.core.station.entrance.credit, MAX_INTEGER))
+        credit = self.core.station.entrance.credit
+        return int(credit) if credit < MAX_INTEGER else MAX_INTEGER
 
     def start(self) -> None:
         """Call this when the block starts."""
-        station = self.core.station
-        station.promise()
+        entrance = self.core.station.entrance
+        entrance.promise()
         self.throttled, self.last_step = 0, 0.0
-        self.past_credits = [station.entrance.credit] * 3
+        self.past_credits = [entrance.credit] * 3
 
     def take_arrivals(self, dt: float) -> None:
         """Let in those that have been offered since the last step."""
@@ -51,31 +54,32 @@ class EntityEntrance(Part, tag="entity entrance", fields="throttled past_credits
 
     def show(self) -> None:
         """Give credit for the room that there is now."""
-        station = self.core.station
-        station.promise()
-        self.past_credits = [*self.past_credits[1:], station.entrance.credit]
+        entrance = self.core.station.entrance
+        if entrance.credit < inf:
+            entrance.promise()
+            self.past_credits = [*self.past_credits[1:], entrance.credit]
 
     def _receive(self, numbers: range) -> None:
-        core, station = self.core, self.core.station
+        core, entrance = self.core, self.core.station.entrance
         if len(numbers) > MAX_ENTITIES_PER_STEP:
             raise InputError(f"arrivals = {self.arrivals}: at most {MAX_ENTITIES_PER_STEP} can arrive in one step")
-        given = {**ATTRIBUTES, **(self.attributes.values() if self.attributes else {})}
-        entity = tuple(map(given.get, core.columns[: core.width]))
+        entity = self.attributes.entity() if self.attributes else tuple(map(ATTRIBUTES.get, core.columns[: core.width]))
         if not self.entitiesIn:
-            station.enter_copies(entity, len(numbers))
+            for _ in numbers:
+                entrance.offer(entity)
             return
-        reader, stamp = Reader(core.columns, entity, station.now), station.entrance.stamp
+        reader, stamp = Reader(core.columns, entity, core.station.now), entrance.stamp
         for id, created, described in reader.read(self.entitiesIn, numbers):
-            station.enter(stamp(described) if stamp else described, None, None if self.renumbers else id, created)
+            entrance.offer(stamp(described) if stamp else described, None if self.renumbers else id, created)
         core.has_ages = core.has_ages or reader.has_ages
 
     def _watch_throttling(self) -> None:
         """Notice arrivals that keep coming just when a credit has gone round, after a step that matters."""
         before, went_round, _ = self.past_credits
-        is_handover = self.last_step <= _HANDOVER + 20 * ROUND_OFF * abs(self.clock.time)
-        if is_handover or not before < went_round == self.arrivals:
+        has_come_at_once = before < went_round == self.arrivals
+        if not has_come_at_once or self.last_step <= _HANDOVER + 20 * ROUND_OFF * abs(self.clock.time):
             self.throttled = 0
-        elif self.last_step > _NOTICEABLE * self.core.station.moments["time_in_block"].mean:
+        elif self.last_step > _NOTICEABLE * self.core.station.statistics().time_in_block.mean:
             self.throttled += 1
         if self.throttled >= _REPEATS:
             self.block.warn_once(

@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 from ...core.clock import NEGLIGIBLE, NEVER, Clock
-from ...kernels.entities.calendar import SLACK, Calendar
+from ...kernels.entities.calendar import SLACK
 from ...kernels.entities.station import Station
 from ...slave import InputError, Parameter, Part, Role, Setting
 from . import common
@@ -13,8 +13,8 @@ from . import common
 
 def tolerances(clock: Clock) -> tuple[float, float]:
     """Those for a calendar. The first does not depend on the start time, and the second is the noise in that."""
-    tolerance = min(SLACK * clock.elapsed + NEGLIGIBLE * clock.dt, clock.tolerance)
-    return tolerance, clock.tolerance - tolerance
+    tolerance, most = SLACK * clock.elapsed + NEGLIGIBLE * clock.dt, clock.tolerance
+    return (tolerance, most - tolerance) if tolerance < most else (most, 0.0)
 
 
 def whole(name: str, value: float) -> int:
@@ -22,12 +22,6 @@ def whole(name: str, value: float) -> int:
     if value != int(value):
         raise InputError(f"{name} = {value}: use a whole number, as floor() gives")
     return int(value)
-
-
-def finish_instant(calendar: Calendar, clock: Clock) -> None:
-    """Let happen what is due at the end of a step."""
-    calendar.run_due(*tolerances(clock))
-    calendar.sum_up()  # now and not when read, since reading must not change even the round-off
 
 
 class EntityStation(Part, tag="entity station", fields="station columns width has_ages"):
@@ -42,8 +36,9 @@ class EntityStation(Part, tag="entity station", fields="station columns width ha
 
     @common.time_of_next_event("the next event is due")
     def timeOfNextEvent(self) -> float:
-        station, is_alone = self.station, len(self.station.calendar.stations) == 1
-        return common.host_time(self.clock, station.calendar.next_event_time if is_alone else station.own_event_time())
+        calendar = self.station.calendar
+        is_alone = len(calendar.stations) == 1
+        return common.host_time(self.clock, calendar.next_event_time if is_alone else self.station.own_event_time())
 
     def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         if self.hasNextEventTime:
@@ -60,6 +55,7 @@ class EntityStation(Part, tag="entity station", fields="station columns width ha
 
     def advance(self) -> None:
         """Let all happen that is due within the step."""
-        calendar, clock = self.station.calendar, self.clock
-        calendar.run_before(clock.elapsed, tolerances(clock)[0])
-        finish_instant(calendar, clock)
+        calendar, (tolerance, doubt) = self.station.calendar, tolerances(self.clock)
+        calendar.run_before(self.clock.elapsed, tolerance)
+        calendar.run_due(tolerance, doubt)
+        calendar.end_step()

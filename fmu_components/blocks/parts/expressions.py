@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from ...core.variables import Variable
-from ...kernels.expression import Expression
+from ...kernels.expression import Expression, parsed
 from ...slave import InputError, Parameter, Part, Role
 from ...slave.assembly import Assembly
 from .entity_station import EntityStation
@@ -20,14 +20,14 @@ _ALWAYS = ("time", "size")
 
 def expression(start: str, description: str, *, name: str = "") -> str:
     """Declare a parameter that holds an expression. If it starts empty, it may be left so."""
-    parse = Expression if start else lambda text: text.strip() and Expression(text)
+    parse = parsed if start else lambda text: text.strip() and parsed(text)
     return Parameter(start, description, name=name, parse=parse, role=Role.EXPRESSION)
 
 
 def expressions_of(assembly: Assembly) -> list[Expression]:
     """Those of a block, as far as it is declared."""
     texts = (held.read() for held in assembly.held.values() if held.variable.role == Role.EXPRESSION)
-    return [Expression(text) for text in texts if text.strip()]
+    return [parsed(text) for text in texts if text.strip()]
 
 
 def assigned_attributes(values: Mapping[str, Any], known: Iterable[str] = ()) -> Iterator[Any]:
@@ -80,9 +80,8 @@ class Expressions(Part, tag="expressions", fields="streams origin"):
             names[name] = partial(getattr, holder, variable.attribute) if variable.is_settable else held[name].read()
         names.update({name: each.read() for name, each in held.items() if each.variable.attribute.startswith(_PREFIX)})
         try:
-            parsed = Expression(text)
-            stream = self.stream(label) if parsed.draws else _UNUSED
-            return parsed.compile(label, names, core.columns[: core.width * of_entity], stream, is_time=is_time)
+            stream = self.stream(label) if parsed(text).draws else _UNUSED
+            return parsed(text).compile(label, names, core.columns[: core.width * of_entity], stream, is_time=is_time)
         except InputError as error:
             raise InputError(f"{label} = {text!r}: {error}") from None
 

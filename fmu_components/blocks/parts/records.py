@@ -11,7 +11,7 @@ from math import isfinite
 from typing import Any
 
 from ...core.variables import MAX_INTEGER
-from ...kernels.entities.doors import Item
+from ...kernels.entities.exit import Item
 from ...slave import InputError
 
 Entity = tuple[Any, ...]

@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 from ...core.errors import InputError
-from .doors import Item
+from .exit import Item
 from .queue import Queue
 from .station import Station
 from .watch import LEFT
@@ -39,7 +39,7 @@ class Batch(Queue, tag="batch", fields="patience is_due _id"):
         if self.watch:
             self.watch.entered(entity)
             self.watch.lined_up(now, id)
-        self.arm()
+        self.alarm.arm()
         self.flow(now)
 
     def _is_ready(self) -> bool:

@@ -32,6 +32,7 @@ MAX_ENTITIES_PER_STEP = 10_000_000
 _NO_EVENT = (inf, -inf, 0)
 _CHUNK = 8192
 """Observations are listed, which is cheap, and summed up after this many events."""
+_UNSUMMED_STEPS = 32
 _PACE_SAMPLE = 200_000
 """A runaway is judged by the pace of this many events, so that it is refused at once and not after millions."""
 
@@ -48,6 +49,7 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         "depth",
         "_handlers",
         "_chunk",
+        "_steps",
         "_stale",
         "_is_running",
     )
@@ -67,7 +69,7 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         self.culprit: Station | None = None
         """The station that was at work when an error was raised."""
         self._handlers: list[Callable[[float, Event], object]] = [station.fire for station in self.stations]
-        self._chunk, self._stale, self._is_running = repeat(None, _CHUNK), 0, False
+        self._chunk, self._steps, self._stale, self._is_running = repeat(None, _CHUNK), 0, 0, False
         for index, station in enumerate(self.stations):
             station.calendar, station.index = self, index
             station.entrance.feeders = []
@@ -75,18 +77,30 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
             station.take_up()
         self.may_lock = may_lock(self.stations)
 
+    def merge(self, other: "Calendar") -> None:
+        """Take over the stations of another calendar."""
+        if other is not self:
+            stations = [*self.stations, *other.stations]
+            if any(station.arrivals or station.now for station in stations):
+                raise InputError("link all stations before the first entity enters, and before time moves on")
+            self.adopt(stations)
+
     @property
     def next_event_time(self) -> float:
+        """That of the first event that is still on."""
         heap = self.heap
-        while heap[0] is not _NO_EVENT and not self.stations[heap[0][2]].expects(heap[0]):
-            event = heappop(heap)
-            self.stations[event[2]].pass_over(event)
-        return float(heap[0][0])
+        while (event := heap[0]) is not _NO_EVENT and not self.stations[event[2]].expects(event):
+            heappop(heap)
+            if event[1] == ALARM:
+                self.stations[event[2]].alarm.pass_over(event)
+        return float(event[0])
 
     def run_before(self, until: float, tolerance: float) -> None:
         """Let all happen that is due before `until`, and not just within `tolerance` of it. Then move the clock."""
-        self._run(max(until - tolerance, self.now), until, None)
-        self.now = max(self.now, until)
+        before = until - tolerance
+        self._run(before if before > self.now else self.now, until, None)
+        if until > self.now:
+            self.now = until
 
     def run_due(self, tolerance: float, doubt: float = 0.0) -> None:
         """Let all happen that is due now.
@@ -98,6 +112,10 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         if self.heap[0][0] <= now + tolerance + doubt:
             self._run(_after(now + tolerance), now, now)
             self._run(_after(now + tolerance + doubt), now, None)
+
+    def settle(self) -> None:
+        """Let happen what a call from outside has made possible."""
+        self.run_due(SLACK * self.now)
 
     def _run(self, before: float, until: float, instant: float | None) -> None:
         """Most of a network's time is spent in here. With an `instant`, all events happen then."""
@@ -141,6 +159,16 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         self._chunk = repeat(None, _CHUNK)
         for station in self.stations:
             station.sum_up()
+
+    def end_step(self) -> None:
+        """Hear that the state may be saved here, so that no later round-off may depend on the events so far.
+
+        Whoever shows statistics sums them up now. Those of the other stations are only kept from piling up.
+        """
+        self._chunk = repeat(None, _CHUNK)
+        self._steps += 1
+        if not self._steps % _UNSUMMED_STEPS:
+            self.sum_up()
 
     def note_stale(self) -> None:
         """Call this for each event that has been called off. It stays in the heap for a while."""

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .calendar import Calendar
     from .station import Station
 
 
@@ -14,9 +13,9 @@ def may_lock(stations: list["Station"]) -> bool:
     )
 
 
-def deadlock(calendar: "Calendar") -> list["Station"]:
+def deadlock(stations: list["Station"]) -> list["Station"]:
     """A ring of stations, each waiting for the next, none of which can ever move by itself. Empty if there is none."""
-    waits = {station: awaited for station in calendar.stations if (awaited := station.waits_for())}
+    waits = {station: awaited for station in stations if (awaited := station.waits_for())}
     while free := [station for station, awaited in waits.items() if not all(each in waits for each in awaited)]:
         for station in free:
             del waits[station]

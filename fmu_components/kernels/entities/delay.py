@@ -3,19 +3,18 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heappush
-from math import inf, isnan
-from operator import itemgetter
+from math import inf
 from typing import Any
 
 from ...core.errors import InputError
 from ..profile import Point
 from .calendar import Event
-from .line import AnyLine, Line, PriorityLine, QuickLine, Row, own_priority
+from .line import AnyLine, Line, PriorityLine, QuickLine, Rank, Row, own_priority
 from .outages import Draw, Outages
 from .pool import Pool
 from .scene import Scene
-from .station import Rank, Station, Visit, absent
-from .timers import Stay, Timers
+from .station import Station, Visit
+from .timers import NEAR, Stay, Timers
 from .watch import INSIDE, LEFT, REMOVED, Record, still_waiting
 
 UNLIMITED = 2**30 - 1
@@ -24,11 +23,8 @@ UNLIMITED = 2**30 - 1
 _IDLE = 2**32
 """A level is the number of entities, and this much for each place that is idle though one waits."""
 
-_NEAR = 1e-12
-"""Sums of the same times in another order differ by less than this share."""
 
-
-class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finished timers outages"):
+class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished timers outages"):
     """Delays up to `capacity` entities at once. Those due at the same time leave in the order of their ids.
 
     `delay_time` is a number, or a function of the entity that is called on admission. With `math.inf` an entity is
@@ -51,8 +47,8 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         self.delay_time = delay_time if callable(delay_time) else lambda _: delay_time
         self._queue_capacity = 0
         self._line: AnyLine = QuickLine()
-        self._inside: dict[int, Stay] = {}
-        self._finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
+        self.inside: dict[int, Stay] = {}
+        self.finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
         self.timers, self.outages = Timers(), Outages(time_to_failure, time_to_repair)
         self.priority: Callable[[Any], float] = own_priority
         self.pool: Pool | None = None
@@ -62,14 +58,15 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     def take_up(self) -> None:
         super().take_up()
+        self.timers.delay = self
         self._count_places()
-        for id, stay in self._inside.items():
-            if id not in self._finished:
+        for id, stay in self.inside.items():
+            if id not in self.finished:
                 heappush(self.calendar.heap, stay)
 
     def _count_places(self) -> None:
         """Call this after any change that `take` and `fire` do not make by their short cut, which needs `_fifo`."""
-        busy, line = len(self._inside), self._line
+        busy, line = len(self.inside), self._line
         self._places = 0 if self.pool or self.outages.is_down else int(min(self._capacity, UNLIMITED))
         """Up to this many are started without asking any further."""
         total = busy + len(line.entries)
@@ -84,16 +81,17 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     @property
     def busy(self) -> int:
         """The number that are being delayed, or are done but blocked."""
-        return len(self._inside)
+        return len(self.inside)
 
     @property
     def size(self) -> int:
-        return len(self._inside) + self.queue_size
+        return len(self.inside) + self.queue_size
 
     @property
     def queue_size(self) -> int:
         """How many wait for a place."""
-        return min(len(self._line.entries), self._queue_capacity)
+        count = len(self._line.entries)
+        return count if count < self._queue_capacity else self._queue_capacity
 
     @property
     def waiting(self) -> int:
@@ -103,10 +101,11 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def room(self) -> float:
         if self._queue_capacity == UNLIMITED:
             return inf
-        idle = (
-            0 if self.outages.is_down else min(self._capacity - len(self._inside), self.pool.free if self.pool else inf)
-        )
-        return max(0, max(0, idle) + self._queue_capacity - len(self._line.entries))
+        idle = 0 if self.outages.is_down else self._capacity - len(self.inside)
+        if self.pool:
+            idle = min(idle, self.pool.free)
+        room = (idle if idle > 0 else 0) + self._queue_capacity - len(self._line.entries)
+        return room if room > 0 else 0
 
     # `take`, `_start` and `fire` are most of a network's time, so they spell out what `tick` and `send` do.
 
@@ -151,7 +150,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
             self._count_places()
             self.discard(id, REMOVED, created, arrived, entity)
             raise
-        self._inside[id] = stay = (now + delay, id, self.index, now, arrived, created, entity)
+        self.inside[id] = stay = (now + delay, id, self.index, now, arrived, created, entity)
         heappush(self.calendar.heap, stay)
         self._waits.append(now - arrived)
         if self.watch is not None:
@@ -160,7 +159,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
             self.watch.entered(entity)
 
     def fire(self, now: float, event: Event) -> None:
-        inside, exit = self._inside, self.exit
+        inside, exit = self.inside, self.exit
         if inside.get(event[1]) is not event:
             return Station.fire(self, now, event)
         _, id, _, started, arrived, created, entity = event
@@ -191,7 +190,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
             self._count_places()
             self._start_all(now)
         if self.entrance.has_refused:
-            self.offer_room()
+            self.entrance.offer_room()
 
     def admits(self, id: int, entity: Any) -> bool:
         if self._level < self._places + self._queue_capacity if self._fifo is not None else self.room > 0:
@@ -199,23 +198,23 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         self.entrance.has_refused = True
         return False
 
-    def _hold(self, id: int, created: float, entity: Any) -> None:
-        self.take(self.now, id, created, entity)  # the line goes on outside
+    def keep_waiting(self, now: float, id: int, created: float, entity: Any) -> None:
+        self.take(now, id, created, entity)  # the line goes on outside
 
     def _block(self, id: int) -> None:
-        self._finished[id] = None
+        self.finished[id] = None
         if self.entrance.rejects:  # one may have waited for this entity's place
-            self.offer_room(at_once=False)
+            self.entrance.offer_room(at_once=False)
 
     def flow(self, now: float) -> None:
-        finished, exit = self._finished, self.exit
+        finished, exit = self.finished, self.exit
         if len(finished) > 1 and exit.target and exit.target.is_choosy:
             for id in list(finished):
-                if id in finished and exit.is_open(id, self._inside[id][6]):
+                if id in finished and exit.is_open(id, self.inside[id][6]):
                     del finished[id]
-                    self.fire(now, self._inside[id])
+                    self.fire(now, self.inside[id])
         while finished:
-            stay = self._inside[next(iter(finished))]
+            stay = self.inside[next(iter(finished))]
             if exit.admits is not None and not exit.admits(stay[1], stay[6]):
                 break
             del finished[stay[1]]
@@ -226,7 +225,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     def _start_all(self, now: float) -> None:
         if self.pool:
             self.pool.dispatch(now)
-        while self._line.entries and len(self._inside) < self._places:
+        while self._line.entries and len(self.inside) < self._places:
             self.start_next(now)
 
     def start_next(self, now: float) -> None:
@@ -242,40 +241,41 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         if not self._could_start():
             return None
         if self._line.entries:
-            id, since, _, _ = self._line.head()
-            return -self._line.priority(id), since
-        feeders = self.entrance.feeders if self.entrance.has_refused else ()
-        return min(filter(None, (feeder.blocked_rank() for feeder in feeders)), default=None)
+            return self._line.head_rank()
+        return self.entrance.first_blocked() if self.entrance.has_refused else None
 
     def _could_start(self) -> bool:
-        return len(self._inside) < self._capacity and not self.outages.is_down
+        return len(self.inside) < self._capacity and not self.outages.is_down
 
     def blocked_rank(self) -> Rank | None:
-        for id in self._finished:
-            return 0.0, min(self._inside[id][0], self.now)
+        for id in self.finished:
+            return 0.0, min(self.inside[id][0], self.now)
         return None
 
     def waits_for(self) -> list[Station]:
-        if len(self._inside) > len(self._finished) or self.outages.is_down:
+        if len(self.inside) > len(self.finished) or self.outages.is_down:
             return []
-        blockers = self.exit.blockers() if self._finished else []
-        if self.pool and len(self._inside) < self._capacity and (blockers or not self._finished):
+        blockers = self.exit.blockers() if self.finished else []
+        if self.pool and len(self.inside) < self._capacity and (blockers or not self.finished):
             is_short = self.pool.free <= 0 and (self._line.entries or self.entrance.has_refused)
             blockers += [member for member in self.pool.members if is_short and member.busy]
         return blockers
 
     def is_about_to_make_room(self) -> bool:
-        soon = self.now * (1 + _NEAR)
+        soon = self.now * (1 + NEAR)
         if self.calendar.heap[0][0] > soon:
             return False
-        return any(stay[0] <= soon and id not in self._finished for id, stay in self._inside.items())
+        return any(stay[0] <= soon and id not in self.finished for id, stay in self.inside.items())
 
     def own_event_time(self) -> float:
-        running = [self._inside[id] for id in self._running(None)] if self._finished else self._inside.values()
-        return min(super().own_event_time(), min(map(itemgetter(0), running), default=inf))
+        first = self.alarm.due()
+        for stay in self.inside.values():
+            if stay[0] < first and stay[1] not in self.finished:
+                first = stay[0]
+        return first
 
     def expects(self, event: Event) -> bool:
-        return self._inside.get(event[1]) is event or super().expects(event)
+        return self.inside.get(event[1]) is event or super().expects(event)
 
     def resize(self, capacity: float) -> None:
         super().resize(capacity)
@@ -291,7 +291,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
     @down.setter
     def down(self, down: bool) -> None:
         self.switch(off=bool(down))
-        self._settle()
+        self.calendar.settle()
 
     def switch(self, *, off: bool) -> None:
         """Set `down`. Entities move when the calendar next runs."""
@@ -317,16 +317,10 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
 
     def _follow_outages(self) -> None:
         self._count_places()
-        halted = self.timers.halted
         if self.outages.is_down:
-            soon = self.now * (1 + _NEAR)
-            for id in self._running(None):
-                if id not in self.timers.suspended and self._inside[id][0] > soon:
-                    self._suspend(id)
-                    halted[id] = None
+            self.timers.halt()
         else:
-            for id in list(halted):
-                self._resume(id)
+            self.timers.go_on()
             self.calendar.wake(self, self.now)
 
     # Looking inside, and stepping in.
@@ -335,23 +329,20 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         """Those being delayed, and then those in line, whose remaining time is not yet known."""
         visits = [
             Visit(id, stay[6], self.now - stay[3], self.remaining(id), self._position(stay))
-            for id, stay in self._inside.items()
+            for id, stay in self.inside.items()
         ]
         return visits + [Visit(id, entity, 0.0, inf, None) for id, _, _, entity in self._line.rows()]
 
+    def _position(self, stay: Stay) -> Point | None:
+        return self.scene.position(stay[1], self.timers.covered(stay)) if self.scene else None
+
     def open_visits(self) -> Iterator[Record]:
-        for _, id, _, started, arrived, created, entity in self._inside.values():
+        for _, id, _, started, arrived, created, entity in self.inside.values():
             yield id, INSIDE, created, arrived, started, None, entity
         yield from still_waiting(self._line.rows())
 
-    def remaining(self, id: int) -> float:
-        """The time that an entity still needs."""
-        if id not in self._inside:
-            raise absent(id)
-        return self.timers.suspended.get(id, max(0.0, self._inside[id][0] - self.now))
-
     def holds(self, id: int) -> bool:
-        return id in self._inside or id in self._indexed_line().entries
+        return id in self.inside or id in self._indexed_line().entries
 
     def _indexed_line(self) -> Line:
         self._line = line = self._line.indexed()
@@ -359,10 +350,10 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         return line
 
     def _withdraw(self, id: int) -> Row:
-        if id in self._inside:
-            self._finished.pop(id, None)
+        if id in self.inside:
+            self.finished.pop(id, None)
             self.timers.forget(id)
-            row = (id, *self._inside.pop(id)[4:])
+            row = (id, *self.inside.pop(id)[4:])
             self.calendar.note_stale()
             self.calendar.wake(self, self.now)
         else:
@@ -370,76 +361,46 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line _inside _finishe
         self._count_places()
         return row
 
+    def remaining(self, id: int) -> float:
+        """The time that an entity still needs."""
+        return self.timers.remaining(id)
+
     def finish(self, id: int | None = None) -> None:
         """End the delay now."""
-        for each in self._running(id):
-            self.timers.release(each)
-            self._reschedule(each, 0.0)
-        self._settle()
+        self.timers.finish(id)
+        self.calendar.settle()
 
     def extend(self, duration: float, id: int | None = None) -> None:
         """Lengthen the delay, or with a negative duration shorten it."""
-        if isnan(duration) or duration == -inf:
-            raise InputError(f"duration = {duration}: use a finite number")
-        for each in self._running(id):
-            remaining = max(0.0, self.remaining(each) + duration)
-            if each in self.timers.suspended:
-                self.timers.suspended[each] = remaining
-            else:
-                self._reschedule(each, remaining)
-        self._settle()
+        self.timers.extend(duration, id)
+        self.calendar.settle()
 
     def suspend(self, id: int | None = None) -> None:
         """Stop the time of one entity, or of all."""
-        for each in self._running(id):
-            self._suspend(each)
-            self.timers.halted.pop(each, None)
+        self.timers.suspend(id)
 
     def resume(self, id: int | None = None) -> None:
         """Let it run again."""
-        for each in self._running(id):
-            if each in self.timers.suspended and self.outages.is_down:
-                self.timers.halted[each] = None
-            elif each in self.timers.suspended:
-                self._resume(each)
-        self._settle()
+        self.timers.resume(id)
+        self.calendar.settle()
 
-    def _suspend(self, id: int) -> None:
-        self.timers.suspended[id] = self.remaining(id)
-        self._reschedule(id, inf)
-
-    def _resume(self, id: int) -> None:
-        self._reschedule(id, self.timers.release(id))
-
-    def _running(self, id: int | None) -> list[int]:
-        if id is not None and id not in self._inside:
-            raise absent(id)
-        return [each for each in (self._inside if id is None else [id]) if each not in self._finished]
-
-    def _reschedule(self, id: int, remaining: float) -> None:
-        now, old = self.now, self._inside[id]
-        progress = self.timers.restart(old, now)
-        self._inside[id] = stay = (now + remaining, *old[1:])
+    def reschedule(self, id: int, due: float) -> None:
+        """Move an entity's event."""
+        self.inside[id] = stay = (due, *self.inside[id][1:])
         heappush(self.calendar.heap, stay)
         self.calendar.note_stale()
         self._fifo = None
-        if self.scene:
-            self.scene.move(id, now, progress if remaining else 1.0, remaining)
-
-    def _position(self, stay: Stay) -> Point | None:
-        return self.scene.position(stay[1], self.timers.covered(stay, self.now)) if self.scene else None
 
     # Statistics.
 
-    def _current_level(self) -> int:
-        return self._level
+    def tick(self) -> None:
+        self.book(self.calendar.now, self._level)
 
-    def _occupancy(self, levels: list[int]) -> tuple[Sequence[float], Sequence[float], float]:
-        capacity, most = self._capacity, self._queue_capacity
-        totals = [level % _IDLE for level in levels]
-        used = [(total if total < capacity else capacity) - level // _IDLE for total, level in zip(totals, levels)]
-        sizes = totals if self.is_boundless else [min(total, busy + most) for total, busy in zip(totals, used)]
-        return sizes, used, min(capacity, self.pool.size if self.pool else inf)
+    def _occupancy(self, level: int) -> tuple[float, float, float]:
+        capacity, total = self._capacity, level % _IDLE
+        used = (total if total < capacity else capacity) - level // _IDLE
+        most = used + self._queue_capacity
+        return total if total < most else most, used, min(capacity, self.pool.size) if self.pool else capacity
 
     def reset_statistics(self) -> None:
         super().reset_statistics()

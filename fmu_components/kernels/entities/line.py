@@ -10,6 +10,9 @@ from ...core.stateful import Stateful
 Row = tuple[int, float, float, Any]
 """An entity's id, the time since which it waits, the time at which it was created, and the entity."""
 
+Rank = tuple[float, float]
+"""An entity's priority, negated, and the time since which it waits. The lowest is first."""
+
 SPARE_ENTRIES = 64
 """A heap is rebuilt once half of it is stale, and this many more, so that a small one is not rebuilt all the time."""
 
@@ -45,11 +48,12 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
         """The one that came first."""
         return next(iter(self.entries.values()))
 
-    def priority(self, id: int) -> float:
-        """The one that an entity has come with, if that counts here."""
-        return 0.0
+    def head_rank(self) -> Rank:
+        """That of the next in turn."""
+        return 0.0, self.head()[1]
 
     def remove(self, id: int) -> Row:
+        """Take out any entity."""
         return self.entries.pop(id)
 
     def pop(self) -> Row:
@@ -79,8 +83,8 @@ class QuickLine(Stateful, tag="quick line", fields="entries"):
 
     oldest = head
 
-    def priority(self, id: int) -> float:
-        return 0.0
+    def head_rank(self) -> Rank:
+        return 0.0, self.entries[0][1]
 
     def pop(self) -> Row:
         return self.entries.popleft()
@@ -129,8 +133,9 @@ class PriorityLine(Line, tag="priority line", fields="pushed ranks front back"):
                 return self.entries[id]
             heappop(heap)
 
-    def priority(self, id: int) -> float:
-        return -self.ranks[id][0]
+    def head_rank(self) -> Rank:
+        id, since, _, _ = self.head()
+        return self.ranks[id][0], since
 
     def remove(self, id: int) -> Row:
         del self.ranks[id]

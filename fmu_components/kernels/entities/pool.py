@@ -31,9 +31,9 @@ class Pool:
                 break
             winner = self.members[min(claims)[1]]
             if not (winner.queue_size or winner.waiting):  # the entity is still in the station before
-                winner.offer_room(at_once=False)
+                winner.entrance.offer_room(at_once=False)
                 return winner.calendar.wake(winner, now + 0.5)  # after that has sent it, for any other idle server
             winner.start_next(now)
         for member in self.members:
             if member.entrance.has_refused and member.room:
-                member.offer_room(at_once=False)
+                member.entrance.offer_room(at_once=False)

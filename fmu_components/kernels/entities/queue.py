@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.clock import NEVER
 from ...core.errors import InputError
-from .line import Discipline, Line, PriorityLine, QuickLine, Row, line_for, own_priority
-from .station import Rank, Station, Visit
+from .line import Discipline, Line, PriorityLine, QuickLine, Rank, Row, line_for, own_priority
+from .station import Station, Visit
 from .watch import PREEMPTED, TIMED_OUT, Record, still_waiting
 
 
@@ -79,7 +79,7 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         if self.preemption and self.size > self._capacity:
             self.preempted += 1
             self._drop(self._indexed_line().tail()[0], PREEMPTED)
-        self.arm()
+        self.alarm.arm()
         if self.exit.target and self.exit.target.is_choosy:  # the newcomer may be first, and bound for another exit
             self.wake()
 
@@ -95,10 +95,7 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
             self.send(id, created, since, entity)
 
     def blocked_rank(self) -> Rank | None:
-        if not self._line.entries:
-            return None
-        id, since, _, _ = self._line.head()
-        return -self._line.priority(id), since
+        return self._line.head_rank() if self._line.entries else None
 
     def waits_for(self) -> list[Station]:
         is_held = self.size or (self.entrance.has_refused and not self._capacity)

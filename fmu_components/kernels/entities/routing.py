@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import Any
 
 from ...core.errors import InputError
-from .doors import Exit
-from .station import Rank, Station
+from .exit import Exit
+from .line import Rank
+from .station import Station
 
 _SPARE_SHARE = 0.0101
 """Probabilities may miss 1 by this much, as 0.33 0.33 0.33 does."""
@@ -28,16 +29,16 @@ class Passage(Station, tag="passage", fields="decided"):
     def room(self) -> float:
         return sum([exit.room for exit in self.exits])
 
-    def promise(self) -> None:
+    @property
+    def sure_room(self) -> float:
         """As many as any exit would take, and at least one, who may have to wait at the entrance."""
-        sure = 0 if self.waiting else max(1, min(exit.room for exit in self.exits))
-        self.entrance.credit = max(self.entrance.credit, self.credited - self.waiting + sure)
+        return 0 if self.waiting else min([exit.room for exit in self.exits]) or 1
 
     def wake(self) -> None:
-        self.offer_room(at_once=False)
+        self.entrance.offer_room(at_once=False)
 
     def blocked_rank(self) -> Rank | None:
-        return min(filter(None, (feeder.blocked_rank() for feeder in self.entrance.feeders)), default=None)
+        return self.entrance.first_blocked()
 
     def forget(self, id: int) -> None:
         self.decided.pop(id, None)

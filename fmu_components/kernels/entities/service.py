@@ -30,5 +30,5 @@ class Service(Delay, tag="service", fields=""):
         self.priority, self.pool = priority, pool
         if pool:
             pool.members.append(self)
-            pool.members[0].join(self)
+            pool.members[0].calendar.merge(self.calendar)
         self.calendar.adopt(self.calendar.stations)

@@ -1,9 +1,10 @@
 """Where entities end."""
 
+from math import inf
 from typing import Any
 
 from ...core.errors import InputError
-from .doors import Exit
+from .exit import Exit
 from .station import Station
 from .statistics import Moments, Quantiles, Summary
 from .watch import LEFT
@@ -12,12 +13,22 @@ from .watch import LEFT
 class Sink(Station, tag="sink", fields="last ages quantiles began _fresh"):
     """Takes every entity, and keeps the time that each has spent in the system since it was created."""
 
+    unsaved = (*Station.unsaved, "_percentiles")
     is_boundless = True
 
     def __init__(self, **options: Any) -> None:
         self.last: Any = None
         """The entity that came last."""
         super().__init__(**options)
+
+    def take_up(self) -> None:
+        super().take_up()
+        self._percentiles: dict[float, float] = {}
+        """Those that have been asked for since the last entity came."""
+
+    @property
+    def room(self) -> float:
+        return inf
 
     def _free_exit(self) -> Exit:
         raise InputError(f"nothing leaves {self.name}")
@@ -48,16 +59,20 @@ class Sink(Station, tag="sink", fields="last ages quantiles began _fresh"):
 
     def percentile(self, percent: float) -> float:
         """Of the time in the system."""
-        self.sum_up()
-        return min(max(self.quantiles.at(percent / 100), self.ages.minimum), self.ages.maximum)
+        if self._fresh or percent not in self._percentiles:
+            self.sum_up()
+            ages = self.ages
+            self._percentiles[percent] = min(max(self.quantiles.at(percent / 100), ages.minimum), ages.maximum)
+        return self._percentiles[percent]
 
     def reset_statistics(self) -> None:
         super().reset_statistics()
         self.ages, self.quantiles, self.began = Moments(), Quantiles(), self.now
         self._fresh: list[float] = []
+        self._percentiles = {}
 
     def sum_up(self) -> None:
         if self._fresh:
-            self.ages.add(self._fresh)
             self.quantiles.add(self._fresh)
-            self._fresh.clear()
+            self.ages.take(self._fresh)
+            self._percentiles.clear()

@@ -72,7 +72,7 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
 
     @property
     def next_event_time(self) -> float:
-        self._settle()
+        self.calendar.settle()
         return self.calendar.next_event_time
 
     def flow(self, now: float) -> None:
@@ -106,7 +106,8 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
         heappush(calendar.heap, event)
 
     def own_event_time(self) -> float:
-        return min(super().own_event_time(), self._next[0] if self._next else inf)
+        due = self.alarm.due()
+        return self._next[0] if self._next and self._next[0] < due else due
 
     def expects(self, event: Event) -> bool:
         return event is self._next or super().expects(event)
@@ -115,7 +116,7 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
         unlisted, self._summed = self.exit.departures - self._summed - len(self._stays), self.exit.departures
         super().sum_up()
         if unlisted:
-            self.moments["time_in_block"].add([0.0], [unlisted])
+            self.moments["time_in_block"].note(0.0, unlisted)
 
     def reset_statistics(self) -> None:
         super().reset_statistics()

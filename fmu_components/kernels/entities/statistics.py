@@ -1,17 +1,18 @@
 """Running statistics."""
 
 from array import array
-from bisect import bisect
+from bisect import bisect, insort
 from collections import Counter
-from collections.abc import Sequence
 from itertools import accumulate, islice
 from math import dist, sqrt
-from operator import mul
 from struct import pack
 from sys import byteorder
 from typing import NamedTuple
 
 from ...core.stateful import Stateful
+
+_FEW = 6
+"""Fewer values than this are merged sooner one by one than as a group."""
 
 
 class Summary(NamedTuple):
@@ -27,33 +28,43 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
     """Weighted observations, merged group by group (Chan, Golub and LeVeque), which loses no digits."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget all observations."""
         self.weight = self.mean = self.squares = self.minimum = self.maximum = 0.0
 
-    def add(self, values: Sequence[float], weights: Sequence[float] | None = None) -> None:
-        """Merge a group of values from 0, whose weights are 1 unless given."""
-        weight = sum(weights) if weights else len(values)
-        # Looking for the lowest is a fifth of the work, and needless once there has been a 0: no value is below that.
-        mean = highest = max(values)
-        lowest = 0.0 if self.weight and not self.minimum else min(values)
-        if lowest < highest and weights:
-            mean = sum(map(mul, values, weights)) / weight
-            self.squares += sum([(value - mean) ** 2 * each for value, each in zip(values, weights)])
-        elif lowest < highest:
-            mean = sum(values) / weight
-            self.squares += dist(values, [mean] * len(values)) ** 2
-        if not self.weight or lowest < self.minimum:
-            self.minimum = float(lowest)
-        if not self.weight or highest > self.maximum:
-            self.maximum = float(highest)
+    def note(self, value: float, weight: float) -> None:
+        """Merge one value."""
+        if not self.weight:
+            self.minimum = self.maximum = float(value)
+        elif value < self.minimum:
+            self.minimum = float(value)
+        elif value > self.maximum:
+            self.maximum = float(value)
         self.weight = total = self.weight + weight
-        offset = mean - self.mean
-        self.mean += offset * (weight / total)
-        self.squares += weight * offset * (mean - self.mean)
+        offset = value - self.mean
+        self.mean = mean = self.mean + offset * (weight / total)
+        self.squares += weight * offset * (value - mean)
+
+    def take(self, values: list[float]) -> None:
+        """Merge values from 0, each with a weight of 1, and empty their list."""
+        if (count := len(values)) < _FEW:
+            for value in values:
+                self.note(value, 1.0)
+        else:
+            # Looking for the lowest is a fifth of the work, and needless once there has been a 0.
+            lowest, highest = 0.0 if self.weight and not self.minimum else min(values), max(values)
+            mean = sum(values) / count if lowest < highest else highest
+            self.note(mean, count)
+            self.squares += dist(values, [mean] * count) ** 2
+            self.minimum, self.maximum = float(min(self.minimum, lowest)), float(max(self.maximum, highest))
+        values.clear()
 
     @property
     def deviation(self) -> float:
         """The standard deviation."""
-        return sqrt(max(self.squares, 0.0) / self.weight) if self.weight else 0.0
+        return sqrt(self.squares / self.weight) if self.squares > 0.0 else 0.0
 
     def summary(self) -> Summary:
         """All figures at once."""
@@ -76,9 +87,12 @@ class Quantiles(Stateful, tag="quantiles", fields="values counts"):
         self._totals: list[int] | None = None
 
     def add(self, values: list[float]) -> None:
+        """Count more values."""
         if not self.counts and len(self.values) + len(values) <= self._EXACT:
-            self.values += values
-            self.values.sort()
+            if len(values) == 1:
+                insort(self.values, values[0])
+            else:
+                self.values = sorted(self.values + values)
             return
         values = self.values + values if self.values else values
         halves = array("H", pack(f"{len(values)}f", *values))

@@ -1,39 +1,16 @@
-"""A station's entrance and exits. An entity moves in two calls: the next station `admits` it, and then `take`s it."""
+"""The way out of a station. An entity moves in two calls: the next station `admits` it, and then `take`s it."""
 
 from collections.abc import Callable
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from ...core.stateful import Stateful
-from .line import Line
 
 if TYPE_CHECKING:
     from .station import Station
 
 Item = tuple[int, float, Any]
 """An entity's id, the time at which it was created, and the entity."""
-
-
-class Entrance(Stateful, tag="entrance", fields="rejects rejected offered has_given_ids credit has_refused line"):
-    """Who is turned away, who has to be told of new room, and who waits outside."""
-
-    unsaved = ("feeders", "stamp", "has_only_links")
-
-    def __init__(self, *, rejects: bool) -> None:
-        self.rejects, self.rejected = rejects, 0
-        self.offered = 0
-        """The total that have come from outside the network."""
-        self.has_given_ids = False
-        """Whether any came with an id, which could clash."""
-        self.credit: float = 0
-        """How many of those must be taken even without room. They wait in `line`."""
-        self.line = Line()
-        self.has_refused = False
-        self.feeders: list[Station] = []
-        self.has_only_links = False
-        """Whether nobody comes from outside, so that the credit can count those that come by links."""
-        self.stamp: Callable[[Any], Any] | None = None
-        """Changes each entity that comes by a link."""
 
 
 class Exit(Stateful, tag="exit", fields="limit departures departed"):
@@ -55,16 +32,17 @@ class Exit(Stateful, tag="exit", fields="limit departures departed"):
     def wire(self) -> None:
         """Choose the shortest way to the target."""
         target = self.target
-        if target and self.limit == inf and self.departed is None:  # noqa: SIM102
-            if not (target.entrance.rejects or target.entrance.stamp):
-                self.admits, self.take = None if target.is_boundless else target.admits, target.take
-                return
-        self.admits, self.take = self._admits, self._take
+        is_plain = self.limit == inf and self.departed is None
+        if target and is_plain and not (target.entrance.rejects or target.entrance.stamp):
+            self.admits, self.take = None if target.is_boundless else target.admits, target.take
+        else:
+            self.admits, self.take = self._admits if target or self.limit < inf else None, self._take
 
     @property
     def room(self) -> float:
         """How many more could pass now."""
-        return min(max(0, self.limit - self.departures), self.target.room if self.target else inf)
+        room = self.target.room if self.target else inf
+        return room if self.limit == inf else min(room, max(0, self.limit - self.departures))
 
     def is_open(self, id: int, entity: Any) -> bool:
         """Whether this entity may pass now. If not, the sender is woken when that may have changed."""
@@ -86,7 +64,7 @@ class Exit(Stateful, tag="exit", fields="limit departures departed"):
             entrance = target.entrance
             entity = entrance.stamp(entity) if entrance.stamp else entity
             if entrance.rejects and not target.admits(id, entity):
-                target.reject(id, created, entity)
+                entrance.reject(now, id, created, entity)
             else:
                 target.take(now, id, created, entity)
 
