@@ -79,8 +79,8 @@ class EntityDelay(EntityBlock, tag="EntityDelay", fields=""):
 
     def take_settings(self) -> None:
         super().take_settings()
-        if bool(self.down) != self.station.down:
-            self.station.switch(off=bool(self.down))
+        if (is_down := self.down != 0) != self.station.outages.is_switched_off:
+            self.station.switch(off=is_down)
 
     def take_commands(self) -> None:
         self.room.take_command(self._obey)

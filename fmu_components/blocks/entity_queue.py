@@ -44,15 +44,15 @@ class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
         self._has_default_capacity = "capacity" not in values
         yield from ()
 
-    def show(self) -> None:
-        super().show()
+    def step(self, dt: float) -> None:
+        """An FMU of its own cannot know whether its host has chosen the capacity. A system lifts the default."""
+        super().step(dt)
         station = self.station
-        is_default = self._has_default_capacity and self.core.is_shared and station.capacity == _DEFAULT_CAPACITY
-        if is_default and max(station.size, station.moments["size"].maximum) >= _DEFAULT_CAPACITY:
+        if self._has_default_capacity and station.capacity == _DEFAULT_CAPACITY <= self.statistics.sizes.maximum:
             self.warn_once(
                 "full",
                 f"it has filled its default capacity of {_DEFAULT_CAPACITY}, and its statistics leave out those that "
-                "find no room. Give it a capacity, or set maximumCapacity",
+                "find no room. Build it with a capacity, or set maximumCapacity",
             )
 
     def make_station(self) -> Queue:

@@ -1,7 +1,7 @@
 """Inputs for the attributes of arriving entities."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 from ...core.errors import unknown
@@ -21,7 +21,7 @@ class EntityAttributes(Part, tag="entity attributes", fields=""):
     entity_priority = Input(ATTRIBUTES["priority"], "An attribute; the highest is first.", name="entity.priority")
     overrides = Parameter("", "The attributes whose inputs count even if an entity brings its own: 'size priority'.")
 
-    unsaved = ("places",)
+    unsaved = ("pick", "absent")
 
     def __init__(self, core: EntityStation) -> None:
         self.core = core
@@ -34,25 +34,24 @@ class EntityAttributes(Part, tag="entity attributes", fields=""):
 
     def entity(self) -> Entity:
         """One with the attributes that the inputs have now."""
-        return self._with_inputs(self.places, (None,) * self.core.width)
-
-    def _with_inputs(self, places: list[tuple[int, str]], entity: Entity) -> Entity:
-        values = list(entity)
-        for column, attribute in places:
-            values[column] = getattr(self, attribute)
-        return tuple(values)
+        return self.pick(vars(self))
 
     def connect(self) -> None:
         """Call this once the columns are known."""
-        places = {
-            (short := name.removeprefix(PREFIX)): (self.core.columns.index(short), variable.attribute)
-            for name, (variable, holder) in self.assembly.held.items()
-            if holder is self and name.startswith(PREFIX)
-        }
-        self.places = list(places.values())
-        """For each input, its column and its attribute in this part."""
+        core, held = self.core, self.assembly.held.items()
+        inputs = {name.removeprefix(PREFIX): v.attribute for name, (v, holder) in held if holder is self}
+        del inputs["overrides"]
+        self.absent = None
+        self.pick: Callable[[Any], Entity] = itemgetter(*(inputs.get(c, "absent") for c in core.columns[: core.width]))
         for name in self.overrides.split():
-            if name not in places:
-                raise unknown("attribute in overrides", name, places)
-        imposed = [places[name] for name in self.overrides.split()]
-        self.core.station.entrance.stamp = partial(self._with_inputs, imposed) if imposed else None
+            if name not in inputs:
+                raise unknown("attribute in overrides", name, inputs)
+        imposed = [(core.columns.index(name), inputs[name]) for name in self.overrides.split()]
+
+        def stamp(entity: Entity) -> Entity:
+            values = list(entity)
+            for column, attribute in imposed:
+                values[column] = getattr(self, attribute)
+            return tuple(values)
+
+        core.station.entrance.stamp = stamp if imposed else None

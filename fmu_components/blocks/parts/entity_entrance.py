@@ -46,9 +46,11 @@ class EntityEntrance(Part, tag="entity entrance", fields="throttled past_credits
     def take_arrivals(self, dt: float) -> None:
         """Let in those that have been offered since the last step."""
         if self.arrivals != (offered := self.core.station.entrance.offered):
-            require_rise("arrivals", self.arrivals, offered)
+            if not 0 < self.arrivals - offered <= MAX_ENTITIES_PER_STEP:
+                require_rise("arrivals", self.arrivals, offered)
+                raise InputError(f"arrivals = {self.arrivals}: at most {MAX_ENTITIES_PER_STEP} can arrive in one step")
             self._receive(range(offered + 1, whole("arrivals", self.arrivals) + 1))
-            if dt and not self.core.is_shared:
+            if dt and not self.core.is_shared and self.past_credits[1] < inf:
                 self._watch_throttling()
         self.last_step = dt
 
@@ -61,8 +63,6 @@ class EntityEntrance(Part, tag="entity entrance", fields="throttled past_credits
 
     def _receive(self, numbers: range) -> None:
         core, entrance = self.core, self.core.station.entrance
-        if len(numbers) > MAX_ENTITIES_PER_STEP:
-            raise InputError(f"arrivals = {self.arrivals}: at most {MAX_ENTITIES_PER_STEP} can arrive in one step")
         entity = self.attributes.entity() if self.attributes else tuple(map(ATTRIBUTES.get, core.columns[: core.width]))
         if not self.entitiesIn:
             for _ in numbers:

@@ -85,9 +85,8 @@ class EntityRoom(Part, tag="entity room", fields="commands_done"):
 
     def take_settings(self) -> None:
         """Act on the capacity."""
-        station = self.core.station
-        if (capacity := inf if self.maximumCapacity else self.capacity) != station.capacity:
-            station.resize(capacity)
+        if (capacity := inf if self.maximumCapacity else self.capacity) != self.core.station.capacity:
+            self.core.station.resize(capacity)
 
     def take_command(self, others: Callable[[int | None], object] | None = None) -> None:
         """Carry out a new command. `others` does those beyond the first two, on one entity or on all."""

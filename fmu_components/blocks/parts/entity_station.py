@@ -19,6 +19,8 @@ def tolerances(clock: Clock) -> tuple[float, float]:
 
 def whole(name: str, value: float) -> int:
     """The value of an Integer input, which in a system may come from a formula."""
+    if type(value) is int:
+        return value
     if value != int(value):
         raise InputError(f"{name} = {value}: use a whole number, as floor() gives")
     return int(value)

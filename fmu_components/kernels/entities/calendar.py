@@ -97,8 +97,9 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
 
     def run_before(self, until: float, tolerance: float) -> None:
         """Let all happen that is due before `until`, and not just within `tolerance` of it. Then move the clock."""
-        before = until - tolerance
-        self._run(before if before > self.now else self.now, until, None)
+        before = until - tolerance if until - tolerance > self.now else self.now
+        if self.heap[0][0] < before:
+            self._run(before, until, None)
         if until > self.now:
             self.now = until
 
@@ -109,9 +110,10 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
         What is due within `doubt`, the noise in a host's time, keeps its own time, so that the noise moves nothing.
         """
         now = self.now
-        if self.heap[0][0] <= now + tolerance + doubt:
+        if self.heap[0][0] <= (last := now + tolerance + doubt):
             self._run(_after(now + tolerance), now, now)
-            self._run(_after(now + tolerance + doubt), now, None)
+            if self.heap[0][0] <= last:
+                self._run(_after(last), now, None)
 
     def settle(self) -> None:
         """Let happen what a call from outside has made possible."""
@@ -120,7 +122,7 @@ class Calendar(Stateful, tag="calendar", fields="now count"):
     def _run(self, before: float, until: float, instant: float | None) -> None:
         """Most of a network's time is spent in here. With an `instant`, all events happen then."""
         heap, handlers = self.heap, self._handlers
-        if self._is_running or heap[0][0] >= before:  # a callback's own call is served by the loop around it
+        if self._is_running:  # a callback's own call is served by the loop around it
             return
         self._is_running, pace = True, None
         try:

@@ -60,6 +60,10 @@ class Line(Stateful, tag="line", fields="newest_first entries"):
         """Take out the next in turn."""
         return self.remove(self.head()[0])
 
+    def pop_oldest(self) -> Row:
+        """Take out the one that came first."""
+        return self.remove(self.oldest()[0])
+
     def rows(self) -> list[Row]:
         """All, in the order in which they would leave."""
         return list(reversed(self.entries.values()) if self.newest_first else self.entries.values())
@@ -88,6 +92,8 @@ class QuickLine(Stateful, tag="quick line", fields="entries"):
 
     def pop(self) -> Row:
         return self.entries.popleft()
+
+    pop_oldest = pop
 
     def rows(self) -> list[Row]:
         return list(self.entries)

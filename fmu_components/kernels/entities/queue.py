@@ -1,6 +1,5 @@
 """Entities that wait until the next station, or the departure limit, lets them go."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
@@ -78,20 +77,20 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         """To a newcomer."""
         if self.preemption and self.size > self._capacity:
             self.preempted += 1
-            self._drop(self._indexed_line().tail()[0], PREEMPTED)
-        self.alarm.arm()
+            self._drop(self._withdraw(self._indexed_line().tail()[0]), PREEMPTED)
+        if len(self._line.entries) == 1:  # or an older one has set it
+            self.alarm.arm()
         if self.exit.target and self.exit.target.is_choosy:  # the newcomer may be first, and bound for another exit
             self.wake()
 
     def flow(self, now: float) -> None:
         admits = self.exit.admits
         while entries := self._line.entries:
-            is_quick = type(entries) is deque  # two calls fewer, on the way of most entities
-            id, since, created, entity = entries[0] if is_quick else self._line.head()
+            id, since, created, entity = self._line.head()
             if admits is not None and not admits(id, entity):
                 return
             self.book(now, len(entries))
-            entries.popleft() if is_quick else self._line.pop()  # type: ignore[union-attr]
+            self._line.pop()
             self.send(id, created, since, entity)
 
     def blocked_rank(self) -> Rank | None:
@@ -102,16 +101,16 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         return self.exit.blockers() if is_held and self.alarm_time() >= NEVER else []
 
     def alarm_time(self) -> float:
-        return self._line.oldest()[1] + self.timeout if self._line.entries and self.timeout < NEVER else inf
+        return self._line.oldest()[1] + self.timeout if self.timeout < NEVER and self._line.entries else inf
 
     def ring(self, now: float, due: float) -> None:
-        self.tick()
+        self.book(now, len(self._line.entries))
         self.timed_out += 1
-        self._drop(self._line.oldest()[0], TIMED_OUT)
+        self._drop(self._line.pop_oldest(), TIMED_OUT)
         self.flow(now)
 
-    def _drop(self, id: int, how: str) -> None:
-        _, since, created, entity = self._withdraw(id)
+    def _drop(self, row: Row, how: str) -> None:
+        id, since, created, entity = row
         self.discard(id, how, created, since, entity)
 
     def entities(self) -> list[Visit]:

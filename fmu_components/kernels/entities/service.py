@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from types import FunctionType
 from typing import Any
 
 from .delay import UNLIMITED, Delay
@@ -10,8 +11,15 @@ from .pool import Pool
 from .station import checked_capacity
 
 
+def _own_copy(method: Any) -> Any:
+    """Python tunes each piece of code to one class, so code that serves two of them in turn runs a tenth slower."""
+    return FunctionType(method.__code__.replace(), method.__globals__, closure=method.__closure__)
+
+
 class Service(Delay, tag="service", fields=""):
     """A queue in front of `capacity` servers: by default one, or with a `pool` as many as that has free."""
+
+    admits, take, _start, fire = map(_own_copy, (Delay.admits, Delay.take, Delay._start, Delay.fire))
 
     def __init__(
         self,

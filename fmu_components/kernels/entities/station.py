@@ -369,12 +369,13 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def sum_up(self) -> None:
         """Bring `moments` up to date."""
-        self.tick()
+        if self._since != self.calendar.now:
+            self.tick()
         sizes, utilization, time_in_block, waiting_time = self.moments.values()
         for level, duration in self._dwell.items():
             if duration:
                 size, used, places = self._occupancy(level)
-                sizes.note(size, duration)
+                sizes.note(float(size), duration)
                 utilization.note(used / places if used < places else 1.0 if used else 0.0, duration)
         self._dwell.clear()
         if self._stays:

@@ -37,11 +37,14 @@ class Moments(Stateful, tag="moments", fields="weight mean squares minimum maxim
     def note(self, value: float, weight: float) -> None:
         """Merge one value."""
         if not self.weight:
-            self.minimum = self.maximum = float(value)
+            self.minimum = self.maximum = value
+        elif value == self.mean:  # as it always is for what never varies
+            self.weight += weight
+            return
         elif value < self.minimum:
-            self.minimum = float(value)
+            self.minimum = value
         elif value > self.maximum:
-            self.maximum = float(value)
+            self.maximum = value
         self.weight = total = self.weight + weight
         offset = value - self.mean
         self.mean = mean = self.mean + offset * (weight / total)
