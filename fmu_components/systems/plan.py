@@ -1,7 +1,7 @@
 """A system with its names looked up and everything checked that can be before a run."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,6 +12,7 @@ from ..core.model import Experiment
 from ..core.units import SECOND
 from ..core.variables import Role, mixed_seed
 from ..engine.feed import InputTable
+from ..engine.network import Network
 from ..engine.ports import Port
 from ..engine.simulation import Setup, Simulation
 from .arrival_logs import LOG, as_text, is_unread
@@ -49,6 +50,7 @@ class Plan:
         """If set, there is a row at this time, and one for every event."""
         self.step_size: float | None = None
         """Where it is not given, `start` chooses it."""
+        self._network: Network | None = None
         self.fed: list[Port] = []
         """The inputs for the table's columns."""
         self.fed_units: dict[Port, str] = {}
@@ -107,20 +109,35 @@ class Plan:
 
     def start(self) -> Simulation:
         """Load and initialize the components, and choose the step."""
-        simulation = Simulation(self.members.components(), self._setup(), self._stations())
-        finer = Trials(simulation, self.members.doubles, is_tallied=self._is_tallied).finer_step()
+        components = self.members.components()
+        simulation = Simulation(components, self._setup(), self._stations(components))
+        finer = self._trials(simulation).finer_step()
         self.step_size = simulation.step_size = finer or simulation.step_size
+        self._network = simulation.network
         return simulation
+
+    @property
+    def misses_events(self) -> bool:
+        """Whether entities may have moved between the rows so far."""
+        return bool(self.system.output_interval or (self._network and self._network.misses_events))
 
     def finer_step(self) -> float | None:
         """What trial runs call for in place of the default step, if the system can run as it stands."""
-        if self.step_size or any(map(self.members.is_station, self.models)):
+        if self.step_size:
             return None
-        with suppress(InputError, SimulationError), self.members.doubles() as components:
+        with suppress(InputError, SimulationError), ExitStack() as cleanup:
             with unheard():
-                simulation = Simulation(components, self._setup())
-            return Trials(simulation, self.members.doubles).finer_step()
+                simulation = cleanup.enter_context(self._double(self.models, self._setup()))
+            return self._trials(simulation).finer_step()
         return None
+
+    def _trials(self, simulation: Simulation) -> Trials:
+        return Trials(simulation, self._double, self.members.may_repeat, is_tallied=self._is_tallied)
+
+    @contextmanager
+    def _double(self, names: Collection[str], setup: Setup) -> Iterator[Simulation]:
+        with self.members.doubles(names) as components:
+            yield Simulation(components, setup, self._stations(components))
 
     def _setup(self) -> Setup:
         system, table = self.system, self.table
@@ -141,9 +158,8 @@ class Plan:
             midpoint=self.midpoint,
         )
 
-    def _stations(self) -> Stations | None:
-        members = self.members
-        if not (blocks := {name: each.slave for name, each in members.blocks.items() if members.is_station(name)}):
+    def _stations(self, components: Mapping[str, Any]) -> Stations | None:
+        if not (blocks := {name: each.slave for name, each in components.items() if self.members.is_station(name)}):
             return None
         from ..blocks.entity_network import EntityNetwork
 
@@ -257,10 +273,25 @@ class Plan:
 
     def is_held(self, port: Port) -> bool:
         """Whether a result keeps its value from one row to the next, as far as the declarations tell."""
-        variable = self.variable(self.sources.get(port, port))
+        variable = self.variable(source := self.sources.get(port, port))
         if variable.type != "Real" or variable.is_discrete:
             return True
-        return not self.system.interpolate if port in self._begins else bool(variable.coupling.stepwise)
+        if port in self._begins:
+            return not self.system.interpolate
+        return bool(variable.coupling.stepwise) and not self._has_lines(Port(source.component, variable.coupling.input))
+
+    def _has_lines(self, port: Port) -> bool:
+        """Whether a delay gives this input back as lines, and not as stairs."""
+        if not port.variable or not (coupling := self.variable(port).coupling).slope:
+            return False
+        if self.value(Port(port.component, coupling.sampling)):
+            return True
+        return bool(
+            self.system.interpolate
+            and self.table
+            and port in self._begins
+            and self.table.has_slopes(self.fed.index(port))
+        )
 
 
 def _first(*candidates: Any) -> Any:
