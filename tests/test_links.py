@@ -12,6 +12,9 @@ from support import ROOT, block, command, fmu, network, table, visits
 
 from fmu_components import InputError, SimulationError, simulate, sweep
 from fmu_components.systems.cache import BlockBuilder
+from fmu_components.systems.plan import Plan
+from fmu_components.systems.simulation import run
+from fmu_components.systems.unobserved import warn_of_unobserved
 
 GATE = str(ROOT / "tests" / "blocks" / "gate.py")
 
@@ -39,11 +42,11 @@ def wires(a, b):
 def times(tmp_path):
     """The times at which entities left a block, or did something else there."""
 
-    def run(system, name, column="left", **settings):
+    def read(system, name, column="left", **settings):
         simulate(system, entity_log=tmp_path / "log.csv", **settings)
         return [float(row[column]) for row in visits(tmp_path / "log.csv", name) if row["outcome"] == "left"]
 
-    return run
+    return read
 
 
 def test_three_wires_are_a_link():
@@ -442,7 +445,7 @@ STATIONS = [
 def test_any_network_drains_or_names_its_deadlock(stations):
     names = [f"n{index}" for index in range(len(stations))] + ["k"] * 3
     arrivals = source("discrete(0, 1, 0.5, 2) if time < 12 else 1e9", **{"entity.priority": "uniform(0, 1)"})
-    components, links = {"a": arrivals, "k": SINK}, ["a => n0"]
+    components, links = {"a": arrivals, "k": SINK, "told": service(1, discipline="FIFO")}, ["a => n0"]
     for index, (station, *hops) in enumerate(stations):
         components[name := names[index]] = station
         exits = ("[1]", "[2]") if station["block"] == "EntitySelect" else ("",)
@@ -473,17 +476,45 @@ def test_the_credit_of_a_linked_block_counts_its_arrivals():
 
 
 @pytest.mark.parametrize(
-    ("values", "warns"), [({}, True), ({"capacity": 100}, False), ({"maximumCapacity": True}, False)]
+    ("values", "size", "wait"),
+    [({}, 150, 74.5), ({"capacity": 100}, 100, None), ({"rejectWhenFull": True}, 100, None)],
 )
-def test_a_queue_says_when_its_default_capacity_is_filled(values, warns, caplog):
-    simulate(network("s => q", "q => d", s=source(), q=block("EntityQueue", **values), d=delay(2)), stop_time=300)
+def test_a_queue_is_unlimited_unless_it_is_told_otherwise(values, size, wait, caplog):
+    line = network("s => q", "q => d", s=source(), q=block("EntityQueue", **values), d=delay(2))
+    last = simulate(line, stop_time=300.5)[-1]
+    assert last["q.size"] == size and not caplog.text
+    assert wait is None or (last["q.meanTimeInBlock"], last["s.waiting"]) == (approx(wait), 0)
+
+
+@pytest.mark.parametrize(("values", "warns"), [({}, True), ({"capacity": 100}, False)])
+def test_a_lone_queue_says_when_its_default_capacity_has_been_filled(values, warns, caplog):
+    simulate(
+        network("s => q", "q => d", s=source(), q={"fmu": fmu("EntityQueue", **values)}, d=delay(9)), stop_time=130
+    )
     assert ("has filled its default capacity" in caplog.text) == warns
 
 
-@pytest.mark.parametrize(("values", "warns"), [({}, True), ({"discipline": "FIFO"}, False)])
-def test_a_priority_that_nothing_heeds(values, warns, caplog):
-    simulate(network("s => v", s=source(**{"entity.priority": "1"}), v=service(1, **values)), stop_time=3)
-    assert ("s.entity.priority changes nobody's turn" in caplog.text) == warns
+@pytest.mark.parametrize(
+    "giver", [source(**{"entity.priority": "time"}), block("EntitySource", arrivalLog={"time": [1], "priority": [2]})]
+)
+def test_a_priority_that_nothing_heeds_is_refused(giver):
+    system = network("s => v", s=giver, v=service(1))
+    with pytest.raises(InputError, match=r"s\.entity\.priority would change nobody's turn\. Set v\.discipline"):
+        simulate(system, stop_time=3)
+    assert simulate(system, {"v.discipline": "FIFO"}, stop_time=2.5)["v.departures"][-1] == 1
+    assert simulate(network("s => k", s=giver, k=SINK, v=service(1)), stop_time=1.5)["k.count"][-1] == 1
+
+
+def test_a_time_of_no_entities_counts_in_no_statistic(caplog):
+    system = replace(network("a => d", "d => k", a=source("10"), d=delay(3), k=SINK), stop_time=40, warm_up=15)
+    system.record = ["k.meanTimeInSystem"]
+    runs = sweep(system, {"d.delayTime": ["3", "50"]}, statistics=["min", "mean"], workers=1).runs
+    for name in ("min", "mean"):
+        assert runs[f"{name}(k.meanTimeInSystem)"].tolist() == approx([3, np.nan], nan_ok=True)
+    with Plan(system.overridden({"d.delayTime": "50"})) as plan:
+        run(plan, [])
+        warn_of_unobserved(plan)
+    assert "no entity has been counted for k.meanTimeInSystem" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["arrivals", "departureLimit"])

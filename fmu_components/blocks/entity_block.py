@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ..kernels.entities import Station
 from ..slave import Block, part
-from .parts.entity_station import EntityStation
+from .parts.entity_station import EntityStation, tolerances
 from .parts.expressions import expressions_of
 from .parts.records import ATTRIBUTES, PREFIX
 
@@ -108,11 +108,15 @@ class EntityBlock(Block, tag="entity block", fields=""):
             call()
 
     def step(self, dt: float) -> None:
+        calendar, clock = self.core.station.calendar, self.core.clock
         self.begin_step(dt)
         self.take_settings()
-        self.core.station.calendar.run_due(0.0)
+        calendar.run_due(0.0)
         self.take_arrivals(dt)
-        self.core.advance()
+        tolerance, doubt = tolerances(clock)
+        calendar.run_before(clock.elapsed, tolerance)
+        calendar.run_due(tolerance, doubt)
+        calendar.end_step()
         self.show()
 
     def sampling_step(self) -> float:

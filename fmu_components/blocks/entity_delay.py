@@ -68,7 +68,7 @@ class EntityDelay(EntityBlock, tag="EntityDelay", fields=""):
         station, compiled = self.station, self.expressions.compiled
         station.delay_time = (lambda _: inf) if self.holdUntilReleased else compiled("delayTime")
         if self.timeToFailure.strip() and self.timeToRepair.strip():
-            station.outages.time_to_failure = compiled("timeToFailure", of_entity=False)
+            station.outages.time_to_failure = self.expressions.time_to_event("timeToFailure")
             station.outages.time_to_repair = compiled("timeToRepair", of_entity=False)
 
     def check(self) -> None:

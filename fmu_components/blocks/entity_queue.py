@@ -17,7 +17,10 @@ _CAPACITY = Input(_DEFAULT_CAPACITY, "How many fit in. Lowering it evicts nobody
 
 
 class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
-    """Holds entities until the next block has room for them."""
+    """Holds entities until the next block has room for them.
+
+    In a system it is unlimited unless it is given a capacity, rejectWhenFull or preemption.
+    """
 
     room = part(EntityRoom, CORE, capacity=_CAPACITY)
     view = part(EntityView, CORE)
@@ -44,11 +47,11 @@ class EntityQueue(EntityBlock, tag="EntityQueue", fields=""):
         self._has_default_capacity = "capacity" not in values
         yield from ()
 
-    def step(self, dt: float) -> None:
+    def terminate(self) -> None:
         """An FMU of its own cannot know whether its host has chosen the capacity. A system lifts the default."""
-        super().step(dt)
-        station = self.station
-        if self._has_default_capacity and station.capacity == _DEFAULT_CAPACITY <= self.statistics.sizes.maximum:
+        if not self._assembly.is_running or self.room.rejectWhenFull or self.preemption:
+            return
+        if self._has_default_capacity and self.station.capacity == _DEFAULT_CAPACITY <= self.statistics.sizes.maximum:
             self.warn_once(
                 "full",
                 f"it has filled its default capacity of {_DEFAULT_CAPACITY}, and its statistics leave out those that "

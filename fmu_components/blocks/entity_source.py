@@ -6,12 +6,12 @@ from typing import Any
 
 from ..core.variables import Variable
 from ..kernels.entities import Source
-from ..kernels.expression import parsed
+from ..kernels.entities.intervals import SkipGuard, poisson_rate
 from ..slave import Input, InputError, Role, Setting, computed, part
 from .entity_block import CORE, EntityBlock
 from .parts import arrival_log
 from .parts.entity_exit import EntityExit
-from .parts.expressions import Expressions, assigned_attributes, expression, expressions_of
+from .parts.expressions import Expressions, assigned_attributes, expression
 from .parts.records import ATTRIBUTES, PREFIX, Entity
 
 _ABOUT = "An expression for this attribute."
@@ -83,15 +83,32 @@ class EntitySource(EntityBlock, tag="EntitySource", fields=""):
             station.follow(log.times, from_row)
         else:
             station.make_entity = make
-            station.interarrival_time = self.expressions.compiled("interarrivalTime", of_entity=False)
-        station.is_paced = not any("rate" in each.names for each in expressions_of(self._assembly))
+            self._connect_intervals()
+
+    def _connect_intervals(self) -> None:
+        station, expressions, label = self.station, self.expressions, "interarrivalTime"
+        given = expressions.parsed(label)
+        rate, uses_rate = poisson_rate(given), "rate" in given.names
+        draw = station.interarrival_time = expressions.time_to_event(label, "1" if uses_rate else "rate")
+        # Stretching an interval is right for `exponential(rate)`, and keeps its random number, but not for other rates.
+        station.draws_anew = bool(rate and (given.follows_time or (uses_rate and rate.text != "(rate)")))
+        station.is_paced = not (uses_rate or station.draws_anew)
+        if given.follows_time and not rate:
+            guard = SkipGuard(label, given, expressions.meanings(), self.start_time)
+
+            def checked() -> float:
+                length = draw()
+                guard.check(station.now, length / station.pace, station.arrivals)
+                return length
+
+            station.interarrival_time = checked
 
     def _maker(self) -> Callable[[], Entity]:
         held, values = self._assembly.held, list[Any]([None] * self.core.width)
         varying = []
         for label in (name for name, each in held.items() if name.startswith(PREFIX) and each.variable.role):
             function = self.expressions.compiled(label, is_time=False, of_entity=False)
-            if (given := parsed(held[label].read())).draws or given.names:
+            if (given := self.expressions.parsed(label)).draws or given.names:
                 varying.append((self.column(label.removeprefix(PREFIX)), function))
             else:
                 values[self.column(label.removeprefix(PREFIX))] = function()

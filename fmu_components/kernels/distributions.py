@@ -12,6 +12,7 @@ MAX_TRIES = 100_000
 
 
 def distributions(stream: Random) -> dict[str, Callable[..., float]]:
+    """The draws from a stream, by name."""
     random = stream.random
 
     def uniform(min: float, max: float) -> float:

@@ -18,9 +18,9 @@ from .distributions import PLAIN_EXPONENTIAL, distributions, exponential_code, e
 MAX_LENGTH = 2000
 MAX_DEPTH = 90
 
-_CONSTANTS = {"pi": math.pi, "true": 1.0, "false": 0.0}
+CONSTANTS = {"pi": math.pi, "true": 1.0, "false": 0.0}
 _OF_ONE = "sqrt exp log log10 log2 sin cos tan asin acos atan sinh cosh tanh floor ceil"
-_MATH: dict[str, tuple[Callable[..., Any], range]] = {
+FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
     **{name: (getattr(math, name), range(1, 2)) for name in _OF_ONE.split()},
     **{name: (getattr(math, name), range(2, 3)) for name in ("pow", "atan2", "hypot")},
     **{function.__name__: (function, range(1, 2)) for function in (abs, round)},
@@ -37,7 +37,7 @@ _SYMBOLS: dict[type, str] = {
     **{ast.UAdd: "+", ast.USub: "-", ast.Not: "not", ast.And: "and", ast.Or: "or"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
-_FUNCTION = """
+_EVALUATE = """
 def evaluate(entity=()):
     try:
         value = {code} + 0.0
@@ -70,13 +70,13 @@ class Expression:
             if not " " <= character <= "~" or character in "#'\"\\":
                 raise self._marked(f"the character {character!r} is not allowed", column)
         try:
-            tree = ast.parse(self.text, mode="eval")
+            self.tree = ast.parse(self.text, mode="eval").body
         except SyntaxError as error:
             hint = "this is not an expression. A conditional reads: a if condition else b"
             raise self._marked(hint, (error.offset or len(self.text) + 1) - 1) from None
         except (RecursionError, MemoryError):
             raise self._marked("this is nested too deeply", 0) from None
-        self._template = self._write(tree.body, 0)
+        self._template = self._write(self.tree, 0)
 
     @property
     def follows_time(self) -> bool:
@@ -112,12 +112,9 @@ class Expression:
         self.require(list(names), attributes)
         fields = {f"n_{name}": f"n_{name}()" if callable(names[name]) else f"n_{name}" for name in self.names}
         fields.update({f"a_{name}": f"+entity[{attributes.index(name)}]" for name in self.attributes})
-        scope = _scope()
-        scope.update(
-            distributions(stream), **exponential_scope(stream), **{f"n_{name}": value for name, value in names.items()}
-        )
-        scope.update(refuse=refuse)
-        scope.update(refuse_gap=refuse_gap, ArithmeticError=ArithmeticError, ValueError=ValueError, TypeError=TypeError)
+        scope = {**_scope(), **distributions(stream), **exponential_scope(stream)}
+        scope.update({f"n_{name}": value for name, value in names.items()})
+        scope.update({each.__name__: each for each in (refuse, refuse_gap, ArithmeticError, ValueError, TypeError)})
         if PLAIN_EXPONENTIAL.fullmatch(self._template):  # it cannot fail, and the checks would take as long as it does
             return eval(f"lambda entity=(): {self._template}", scope)  # type: ignore[no-any-return]
         exec(_compiled(self._template.format_map(fields), 0.0 if is_time else -float_info.max), scope)
@@ -144,9 +141,9 @@ class Expression:
         match node:
             case ast.Constant(value=int() | float() as number):
                 return repr(float(number)) if abs(number) < float_info.max else "1e999"
-            case ast.Name(id=name) if name in _CONSTANTS:
-                return repr(_CONSTANTS[name])
-            case ast.Name(id=name) if name[0] != "_" and name != "entity" and name not in _MATH | _DRAWS:
+            case ast.Name(id=name) if name in CONSTANTS:
+                return repr(CONSTANTS[name])
+            case ast.Name(id=name) if name[0] != "_" and name != "entity" and name not in FUNCTIONS | _DRAWS:
                 self._varying_parts += 1
                 self.names.setdefault(name, node)
                 return f"{{n_{name}}}"
@@ -191,10 +188,10 @@ class Expression:
             self._varying_parts += 1
             self.draws = True
             counts = _DRAWS[name]
-        elif name in _MATH:
-            counts = _MATH[name][1]
+        elif name in FUNCTIONS:
+            counts = FUNCTIONS[name][1]
         else:
-            raise self._refusal(str(unknown("function", name, [*_DRAWS, *_MATH])), node.func)
+            raise self._refusal(str(unknown("function", name, [*_DRAWS, *FUNCTIONS])), node.func)
         if len(node.args) not in counts:
             wanted = "pairs of" if counts.step == 2 else f"{counts[0]}{' or more' * (len(counts) > 1)}"
             raise self._refusal(f"{name} takes {wanted} arguments", node)
@@ -217,8 +214,8 @@ def parsed(text: str) -> Expression:
 
 @lru_cache(maxsize=256)  # each lane of a Formula asks again
 def _compiled(code: str, lowest: float) -> Any:
-    return compile(_FUNCTION.format(code=code, lowest=lowest), "<string>", "exec")
+    return compile(_EVALUATE.format(code=code, lowest=lowest), "<string>", "exec")
 
 
 def _scope() -> dict[str, Any]:
-    return {"__builtins__": {}, **{name: function for name, (function, _) in _MATH.items()}}
+    return {"__builtins__": {}, **{name: function for name, (function, _) in FUNCTIONS.items()}}

@@ -1,7 +1,9 @@
 """Making sure that all which an entity block's expressions use has a value."""
 
 from collections.abc import Collection
+from itertools import product
 
+from ..blocks.parts.arrival_log import attribute_names
 from ..blocks.parts.records import ATTRIBUTES, PREFIX
 from ..core.errors import InputError, at, unknown
 from ..core.model import Model
@@ -9,6 +11,7 @@ from ..core.variables import Role
 from ..engine.graph import downstream
 from ..engine.ports import Port, qualified
 from ..kernels.expression import Expression, parsed
+from .arrival_logs import LOG
 from .connections import Connections
 
 _PRIORITY = f"{PREFIX}priority"
@@ -87,17 +90,28 @@ class Attributes:
                     with at(f"{qualified(name, variable.name)} = {text!r}"):
                         self._check(name, parsed(text))
 
-    def unheeded_priority(self) -> Port | None:
-        """Where entities get a priority, if no block has been told what to do about it."""
-        ports = [Port(name, variable) for name in self.names for variable in self.members.models[name].variables]
-        for port in ports:
-            is_expression = self.members.variable(port).role == Role.EXPRESSION
-            if port.variable == "discipline" and (self.members.is_given(port) or port.component in self.members.fmus):
-                return None
-            if is_expression and _PRIORITY in str(self.members.value(port)):
-                return None
-        has_line = any(port.variable == "discipline" for port in ports)
-        return next((port for port in ports if has_line and port.variable == _PRIORITY and self._has_value(port)), None)
+    def check_priorities(self) -> None:
+        """Refuse a priority that entities bring to a line, if no block has been told what to do about it."""
+        members = self.members
+        ports = [Port(name, variable) for name in self.names for variable in members.models[name].variables]
+        lines = [port for port in ports if port.variable == "discipline"]
+        givers = [port for port in ports if port.variable == _PRIORITY and self._gives_priority(port)]
+        if not givers or any(members.is_given(line) or line.component in members.fmus for line in lines):
+            return
+        if any(members.variable(p).role == Role.EXPRESSION and _PRIORITY in str(members.value(p)) for p in ports):
+            return
+        for giver, line in product(givers, lines):
+            if line.component in downstream([giver.component], self.edges):
+                raise InputError(
+                    f'{giver} would change nobody\'s turn. Set {line} = "Priority" to serve the highest first, '
+                    'or "FIFO" to serve in the order of arrival'
+                )
+
+    def _gives_priority(self, port: Port) -> bool:
+        log = Port(port.component, LOG)
+        is_logged = self._has_value(log) and "priority" in attribute_names(str(self.members.value(log)))
+        is_changed = self.members.value(port) != 0 and self.members.value(port) != "0"
+        return is_logged or port in self.driven or is_changed
 
     def _check(self, name: str, expression: Expression) -> None:
         variables = self.members.models[name].variables

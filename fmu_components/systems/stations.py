@@ -1,6 +1,5 @@
-"""What a system tells its entity blocks: pools, the warm-up, and the attributes that they get."""
+"""What a system tells its entity blocks: pools, capacities, the warm-up, and the attributes that they get."""
 
-import logging
 from collections.abc import Collection
 
 from ..blocks.parts.records import ATTRIBUTES
@@ -18,9 +17,7 @@ def prepare_stations(connections: Connections, driven: Collection[Port]) -> None
     """Check the entity blocks, and give them the values that follow from the system."""
     members, attributes = connections.members, Attributes(connections, driven)
     attributes.check()
-    if port := attributes.unheeded_priority():
-        remedy = 'Give a queue or a service discipline = "Priority"'
-        logging.getLogger("fmu_components").warning("%s changes nobody's turn. %s", port, remedy)
+    attributes.check_priorities()
     for name in attributes.names:
         variables = members.models[name].variables
         if imposed := attributes.imposed[name]:
@@ -30,7 +27,8 @@ def prepare_stations(connections: Connections, driven: Collection[Port]) -> None
             more := [each for each in attributes.reaching(name) if each not in ATTRIBUTES]
         ):
             members.rebuild(name, {"attributes": " ".join([str(variables["attributes"].start), *more]).strip()})
-    _share_pools(connections, driven)
+    _check_pools(connections)
+    _lift_default_capacities(connections, driven)
     _warm_up(connections)
     passages = [name for name, model in members.models.items() if model.name in _INSTANT]
     for loop in loops(passages, [(link.source, link.target) for link in connections.links]):
@@ -47,17 +45,27 @@ def pool_of(connections: Connections, name: str) -> str:
     )
 
 
-def _share_pools(connections: Connections, driven: Collection[Port]) -> None:
+def _check_pools(connections: Connections) -> None:
     members, pools = connections.members, connections.system.pools
     users = {name: pool for name in members.models if (pool := pool_of(connections, name))}
     for name, pool in users.items():
         if pool not in pools:
             with at(name and f"components.{name}"):
                 raise unknown("pool", pool, pools)
-        if not (Port(name, "capacity") in driven or members.is_given(Port(name, "capacity"))):
-            members.values[name]["maximumCapacity"] = True
     for pool in pools.keys() - users.values():
         raise InputError(f'pools.{pool}: nothing draws on it. Give an EntityService pool = "{pool}"')
+
+
+def _lift_default_capacities(connections: Connections, driven: Collection[Port]) -> None:
+    """A capacity that nobody has chosen limits neither the share of a pool, nor a queue that would only block."""
+    members = connections.members
+    for name in filter(members.is_station, members.models):
+        is_queue = "preemption" in members.models[name].variables
+        only_blocks = is_queue and not any(members.value(Port(name, each)) for each in ("preemption", "rejectWhenFull"))
+        limits = Port(name, "capacity"), Port(name, "maximumCapacity")
+        is_chosen = any(port in driven or members.is_given(port) for port in limits)
+        if (only_blocks or pool_of(connections, name)) and not is_chosen:
+            members.values[name]["maximumCapacity"] = True
 
 
 def _warm_up(connections: Connections) -> None:

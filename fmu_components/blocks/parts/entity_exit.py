@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import count
 from math import inf
 from typing import Any
 
@@ -23,14 +24,14 @@ def _departures(index: int) -> Callable[[Any], int]:
 class EntityExit(Part, tag="entity exit", fields="last_departed departed_at"):
     """Shows who has left. A block with several exits numbers their variables from 1, and has `exit_count`."""
 
-    unsaved = ("records", "limits")
+    unsaved = ("records", "exits")
 
     def __init__(self, core: EntityStation) -> None:
         self.core = core
 
     def _names(self, name: str) -> list[str]:
-        count = getattr(self.block, "exit_count", None)
-        return [f"{name}[{number}]" for number in range(1, count + 1)] if count else [name]
+        last = getattr(self.block, "exit_count", None)
+        return [f"{name}[{number}]" for number in range(1, last + 1)] if last else [name]
 
     def extra_variables(self, values: Mapping[str, Any]) -> Iterator[Any]:
         for name in self._names("departureLimit"):
@@ -61,22 +62,22 @@ class EntityExit(Part, tag="entity exit", fields="last_departed departed_at"):
     def restored(self) -> None:
         self.records: dict[int, str] = {}
         """The texts for `last_departed` that have been asked for."""
-        self.limits = list(zip(self.core.station.exits, self._names("departureLimit")))
+        self.exits = list(zip(count(), self.core.station.exits, self._names("departureLimit")))
+        """For each, its index and the name of its limit too."""
 
     def take_settings(self) -> None:
         """Act on the limits."""
-        for exit, name in self.limits:
+        for _, exit, name in self.exits:
             limit = getattr(self, name)
             if (limit := limit if limit < MAX_INTEGER else inf) != exit.limit:
                 self.core.station.set_limit(exit, whole(name, limit) if limit < inf else inf)
 
     def show(self) -> None:
         """Note who has left in this step."""
-        exits = self.core.station.exits
-        for exit in exits:
+        for index, exit, _ in self.exits:
             if exit.departed:
-                index, elapsed = exits.index(exit), self.clock.elapsed
-                earlier = self.last_departed[index] if self.departed_at[index] == elapsed else []  # a step of length 0
-                self.last_departed[index], exit.departed = earlier + exit.departed, []
-                self.departed_at[index] = elapsed
-                self.records.pop(index, None)
+                elapsed = self.clock.elapsed
+                if self.departed_at[index] == elapsed:  # a step of length 0
+                    exit.departed[:0] = self.last_departed[index]
+                self.last_departed[index], self.departed_at[index], exit.departed = exit.departed, elapsed, []
+                self.records = {}

@@ -54,10 +54,3 @@ class EntityStation(Part, tag="entity station", fields="station columns width ha
         self.has_ages = False
         """Whether it is known when the entities were created."""
         station.warm_up = self.warmUp - self.clock.start if self.clock.start < self.warmUp < NEVER else inf
-
-    def advance(self) -> None:
-        """Let all happen that is due within the step."""
-        calendar, (tolerance, doubt) = self.station.calendar, tolerances(self.clock)
-        calendar.run_before(self.clock.elapsed, tolerance)
-        calendar.run_due(tolerance, doubt)
-        calendar.end_step()

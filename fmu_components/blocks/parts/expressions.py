@@ -5,7 +5,9 @@ from functools import partial
 from random import Random
 from typing import Any
 
+from ...core.errors import at
 from ...core.variables import Variable
+from ...kernels.entities.intervals import Names, PoissonProcess, poisson_rate
 from ...kernels.expression import Expression, parsed
 from ...slave import InputError, Parameter, Part, Role
 from ...slave.assembly import Assembly
@@ -70,20 +72,40 @@ class Expressions(Part, tag="expressions", fields="streams origin"):
             self.streams[label] = Random(self.origin + label)
         return self.streams[label]
 
-    def compiled(self, label: str, *, is_time: bool = True, of_entity: bool = True) -> Callable[..., float]:
-        """The function for the expression in the parameter `label`."""
-        core, start_time, held = self.core, self.clock.start, self.assembly.held
-        station, text = core.station, held[label].read()
+    def parsed(self, label: str) -> Expression:
+        """The expression in the parameter `label`."""
+        return parsed(self.assembly.held[label].read())
+
+    def meanings(self) -> Names:
+        """For each name that an expression may use, its value or a function that gives it."""
+        station, start_time, held = self.core.station, self.clock.start, self.assembly.held
         names: dict[str, Any] = {"time": lambda: start_time + station.now, "size": lambda: station.size}
         for name in self.names:
             variable, holder = held[name]
             names[name] = partial(getattr, holder, variable.attribute) if variable.is_settable else held[name].read()
         names.update({name: each.read() for name, each in held.items() if each.variable.attribute.startswith(_PREFIX)})
-        try:
-            stream = self.stream(label) if parsed(text).draws else _UNUSED
-            return parsed(text).compile(label, names, core.columns[: core.width * of_entity], stream, is_time=is_time)
-        except InputError as error:
-            raise InputError(f"{label} = {text!r}: {error}") from None
+        return names
+
+    def compiled(self, label: str, *, is_time: bool = True, of_entity: bool = True) -> Callable[..., float]:
+        """The function for the expression in the parameter `label`."""
+        core, given = self.core, self.parsed(label)
+        stream = self.stream(label) if given.draws else _UNUSED
+        with at(f"{label} = {self.assembly.held[label].read()!r}"):
+            return given.compile(
+                label, self.meanings(), core.columns[: core.width * of_entity], stream, is_time=is_time
+            )
+
+    def time_to_event(self, label: str, factor: str = "1") -> Callable[[], float]:
+        """The same for the time to the next event. If it draws at a rate that uses `time`, that rate is followed.
+
+        Such a rate is multiplied by the expression `factor`.
+        """
+        plain, given = self.compiled(label, of_entity=False), self.parsed(label)
+        if not (given.follows_time and (rate := poisson_rate(given))):
+            return plain
+        scaled, station = parsed(f"{factor} * {rate.text}"), self.core.station
+        process = PoissonProcess(label, scaled, self.meanings(), self.clock.start, self.stream(label))
+        return lambda: process.interval(station.now)
 
 
 _UNUSED = Random(0)

@@ -107,14 +107,11 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished 
         room = (idle if idle > 0 else 0) + self._queue_capacity - len(self._line.entries)
         return room if room > 0 else 0
 
-    # `take`, `_start` and `fire` are most of a network's time, so they spell out what `tick` and `send` do.
+    # `take`, `_start` and `fire` are most of a network's time, so they do without calls to `book` and `send`.
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
         fifo, level = self._fifo, self._level
-        try:
-            self._dwell[level] += now - self._since
-        except KeyError:
-            self._dwell[level] = now - self._since
+        self._dwell[level] += now - self._since
         self._since = now
         self._level = level + 1
         self.arrivals += 1
@@ -167,10 +164,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished 
         if admits is not None and not admits(id, entity):
             return self._block(id)
         level = self._level
-        try:
-            self._dwell[level] += now - self._since
-        except KeyError:
-            self._dwell[level] = now - self._since
+        self._dwell[level] += now - self._since
         self._since = now
         self._level = level - 1
         del inside[id]

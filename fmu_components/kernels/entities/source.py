@@ -16,9 +16,11 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
     `rate` is the speed at which those times pass. So intervals with a mean of 1 give `rate` entities per unit of time.
     """
 
-    unsaved = (*Queue.unsaved, "interarrival_time", "make_entity", "planned", "is_paced", "_pace")
+    unsaved = (*Queue.unsaved, "interarrival_time", "make_entity", "planned", "is_paced", "draws_anew", "pace")
     planned = 0
     """How many it is known to make in all."""
+    draws_anew = False
+    """Whether a change of the rate drops the interval that is under way. An exponential one has no memory."""
 
     def __init__(self, interarrival_time: Callable[[], float], make_entity: Callable[[], Any] = object, **options: Any):
         self.interarrival_time = interarrival_time
@@ -29,7 +31,7 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
         self._next: Event | None = None
         self._owed: float | None = None
         """While the rate is 0, what is left of the interval."""
-        self._pace, self._summed = 1.0, 0
+        self.pace, self._summed = 1.0, 0
         super().__init__(inf, **options)
 
     @classmethod
@@ -57,7 +59,8 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
         if not 0 <= rate < inf:
             raise InputError(f"rate = {rate}: use a finite number from 0")
         if self._next:
-            self._owed, self._next = max(0.0, self._next[0] - self.now) * self._rate, None
+            self._owed = None if self.draws_anew else max(0.0, self._next[0] - self.now) * self._rate
+            self._next = None
             self.calendar.note_stale()
         self._rate = rate
         self.wake()
@@ -81,10 +84,10 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
 
     def plan(self) -> None:
         """Put the next arrival on the calendar, unless it is there or the rate is 0."""
-        self._pace = self._rate if self.is_paced else 1.0
+        self.pace = self._rate if self.is_paced else 1.0
         if not self._next and self._rate:
             owed, self._owed = self._owed, None
-            gap = self.interarrival_time() / self._pace if owed is None else owed / self._rate
+            gap = self.interarrival_time() / self.pace if owed is None else owed / self._rate
             self._next = (self.now + _checked(gap), ARRIVAL, self.index)
             heappush(self.calendar.heap, self._next)
 
@@ -102,7 +105,7 @@ class Source(Queue, tag="source", fields="_next _rate _owed _summed"):
         else:
             self.take(now, id, now, entity)
         gap = draw()
-        self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)) / self._pace, ARRIVAL, self.index)
+        self._next = event = (now + (gap if gap >= 0.0 else _checked(gap)) / self.pace, ARRIVAL, self.index)
         heappush(calendar.heap, event)
 
     def own_event_time(self) -> float:

@@ -1,5 +1,6 @@
 """What all stations have in common: a calendar, an entrance and exits, a capacity, counts and statistics."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from math import inf
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -312,6 +313,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
     def take_up(self) -> None:
         """Get ready on a calendar that has none of its events yet."""
         self.entrance.station, self.exit, self.alarm = self, self.exits[0], Alarm(self)
+        self._dwell: dict[int, float] = defaultdict(float, self._dwell)  # a saved state may have a plain dict
         for exit in self.exits:
             exit.wire()
             if exit.target:
@@ -347,7 +349,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
         """Start them anew."""
         for moments in self.moments.values():
             moments.clear()
-        self._dwell: dict[int, float] = {}
+        self._dwell = defaultdict(float)
         """The time spent at each level, which is the size unless a subclass says otherwise."""
         self._since = self.now
         self._stays: list[float] = []
@@ -359,8 +361,7 @@ class Station(Stateful, tag="station", fields=_FIELDS):
 
     def book(self, now: float, level: int) -> None:
         """The same, for a caller that knows the time and the level."""
-        dwell = self._dwell
-        dwell[level] = dwell.get(level, 0.0) + (now - self._since)
+        self._dwell[level] += now - self._since
         self._since = now
 
     def _occupancy(self, level: int) -> tuple[float, float, float]:
