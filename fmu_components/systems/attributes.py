@@ -110,8 +110,7 @@ class Attributes:
     def _gives_priority(self, port: Port) -> bool:
         log = Port(port.component, LOG)
         is_logged = self._has_value(log) and "priority" in attribute_names(str(self.members.value(log)))
-        is_changed = self.members.value(port) != 0 and self.members.value(port) != "0"
-        return is_logged or port in self.driven or is_changed
+        return is_logged or port in self.driven or self.members.value(port) not in (0, "0")
 
     def _check(self, name: str, expression: Expression) -> None:
         variables = self.members.models[name].variables

@@ -1,6 +1,7 @@
 """What a system tells its entity blocks: pools, capacities, the warm-up, and the attributes that they get."""
 
 from collections.abc import Collection
+from itertools import filterfalse
 
 from ..blocks.parts.records import ATTRIBUTES
 from ..core.errors import InputError, at, unknown
@@ -23,9 +24,8 @@ def prepare_stations(connections: Connections, driven: Collection[Port]) -> None
         if imposed := attributes.imposed[name]:
             given = str(members.value(Port(name, "overrides"))).split()
             members.values[name]["overrides"] = " ".join(dict.fromkeys([*given, *imposed]))
-        if "attributes" in variables and (
-            more := [each for each in attributes.reaching(name) if each not in ATTRIBUTES]
-        ):
+        reaching = attributes.reaching(name) if "attributes" in variables else []
+        if more := [each for each in reaching if each not in ATTRIBUTES]:
             members.rebuild(name, {"attributes": " ".join([str(variables["attributes"].start), *more]).strip()})
     _check_pools(connections)
     _lift_default_capacities(connections, driven)
@@ -38,11 +38,8 @@ def prepare_stations(connections: Connections, driven: Collection[Port]) -> None
 def pool_of(connections: Connections, name: str) -> str:
     """The pool that a block draws on, if any."""
     members = connections.members
-    return (
-        str(members.value(Port(name, "pool")))
-        if members.is_station(name) and "pool" in members.models[name].variables
-        else ""
-    )
+    has_pool = members.is_station(name) and "pool" in members.models[name].variables
+    return str(members.value(Port(name, "pool"))) if has_pool else ""
 
 
 def _check_pools(connections: Connections) -> None:
@@ -73,7 +70,9 @@ def _warm_up(connections: Connections) -> None:
     ports = [
         Port(name, model.roles[Role.WARM_UP]) for name, model in members.models.items() if Role.WARM_UP in model.roles
     ]
-    if time is not None and not ports:
+    if time is None:
+        return
+    if not ports:
         raise InputError("warm_up: there is no entity block, whose statistics it would start")
-    for port in (port for port in ports if time is not None and not members.is_given(port)):
-        members.values[port.component][port.variable] = float(time or 0.0)
+    for port in filterfalse(members.is_given, ports):
+        members.values[port.component][port.variable] = float(time)

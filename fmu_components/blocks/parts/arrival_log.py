@@ -11,6 +11,8 @@ from .records import RESERVED
 
 
 class ArrivalLog(NamedTuple):
+    """The times of the arrivals, and a column for each attribute."""
+
     names: list[str]
     """Those of the attributes."""
     times: list[float]
@@ -32,6 +34,7 @@ def attribute_names(text: str) -> list[str]:
 
 @lru_cache(maxsize=4)  # each restore asks again
 def parse_log(text: str) -> ArrivalLog:
+    """The log in a text, checked."""
     names = attribute_names(text)
     width, body = 1 + len(names), text.strip().partition("\n")[2]
     try:

@@ -37,6 +37,7 @@ def attributes(entity: Entity, columns: list[str]) -> dict[str, float]:
 
 
 def write_records(departed: Iterable[Item], first_number: int, columns: list[str], *, with_ages: bool) -> str:
+    """The text for entities that have left, numbered from `first_number`."""
     members = columns.index(MEMBERS) if MEMBERS in columns else MAX_ATTRIBUTES + 1
 
     def record(id: int, created: float, entity: Entity) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def write_records(departed: Iterable[Item], first_number: int, columns: list[str
 
 
 def to_text(data: object) -> str:
+    """A list as compact JSON."""
     return _ENCODER.encode(data) if data else "[]"
 
 

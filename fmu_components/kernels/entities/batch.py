@@ -29,8 +29,7 @@ class Batch(Queue, tag="batch", fields="patience is_due _id"):
         """That of a batch which has been offered."""
         super().__init__(size, **options)
 
-    def admits(self, id: int, entity: Any) -> bool:
-        return self.room > 0 or self.refuse()
+    admits = Station.admits  # nobody passes an empty batch, as they do an empty queue
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
         self.arrivals += 1
@@ -89,8 +88,7 @@ class Unbatch(Queue, tag="unbatch", fields=""):
     def room(self) -> float:
         return 0 if self.size else 1
 
-    def admits(self, id: int, entity: Any) -> bool:
-        return not self.size or self.refuse()
+    admits = Station.admits
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
         arrivals = self.arrivals

@@ -33,6 +33,7 @@ _NO_EVENT = (inf, -inf, 0)
 _CHUNK = 8192
 """Observations are listed, which is cheap, and summed up after this many events."""
 _UNSUMMED_STEPS = 32
+"""Or after this many steps, each of which has had fewer."""
 _PACE_SAMPLE = 200_000
 """A runaway is judged by the pace of this many events, so that it is refused at once and not after millions."""
 

@@ -48,7 +48,8 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished 
         self._queue_capacity = 0
         self._line: AnyLine = QuickLine()
         self.inside: dict[int, Stay] = {}
-        self.finished: OrderedDict[int, None] = OrderedDict()  # those that are blocked
+        self.finished: OrderedDict[int, None] = OrderedDict()
+        """Those inside that are done, but blocked."""
         self.timers, self.outages = Timers(), Outages(time_to_failure, time_to_repair)
         self.priority: Callable[[Any], float] = own_priority
         self.pool: Pool | None = None
@@ -73,6 +74,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished 
         self._level = total + _IDLE * (int(min(total, self._capacity)) - busy)
         is_plain = self._places and self._level == total and not self.timers.progress
         self._fifo = line.entries if is_plain and isinstance(line, QuickLine) else None
+        """The line itself, while a free place always goes to the first in it, and no time has been changed."""
 
     @property
     def is_boundless(self) -> bool:  # type: ignore[override]
@@ -107,7 +109,7 @@ class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished 
         room = (idle if idle > 0 else 0) + self._queue_capacity - len(self._line.entries)
         return room if room > 0 else 0
 
-    # `take`, `_start` and `fire` are most of a network's time, so they do without calls to `book` and `send`.
+    # The next methods are most of a network's time. Calling `book`, `send` and `refuse` would show in that.
 
     def take(self, now: float, id: int, created: float, entity: Any) -> None:
         fifo, level = self._fifo, self._level

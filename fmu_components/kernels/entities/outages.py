@@ -47,6 +47,7 @@ class Outages(Stateful, tag="outages", fields="is_switched_off has_failed failur
         self.due = now + _checked(draw()) if draw else inf
 
     def switch(self, now: float, *, off: bool) -> None:
+        """Switch the station off or on."""
         self._book(now)
         self.is_switched_off = off
 

@@ -52,7 +52,7 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         size = len(self._line.entries)
         if size < self._capacity or self.preemption or (not size and self.exit.is_open(id, entity)):
             return True
-        self.entrance.has_refused = True
+        self.entrance.has_refused = True  # as `refuse` does, without the call
         return False
 
     def forget(self, id: int) -> None:

@@ -37,10 +37,12 @@ class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spo
         """Gets the arguments of `move`, one after the other: when each delay begins or is changed, and to what."""
 
     def line_up(self, id: int, time: float) -> None:
+        """Hear that an entity has joined the line."""
         if self.journal is not None:
             self.journal.append((time, id, IN_LINE, 0.0, 0.0))
 
     def move(self, id: int, time: float, progress: float, remaining: float) -> None:
+        """Hear that a delay has begun, or has been changed."""
         if self.timings is not None:
             self.timings += id, time, progress, remaining
         if not self.wait_at_points:
@@ -52,12 +54,14 @@ class Scene(Stateful, tag="scene", fields="points length axes wait_at_points spo
                 self.journal.append((time, id, AT_POINT, self.spots[id] % len(self.points), 0.0))
 
     def leave(self, id: int, time: float) -> None:
+        """Hear that an entity has gone."""
         if id in self.spots:
             heappush(self.free_spots, self.spots.pop(id))
         if self.journal is not None:
             self.journal.append((time, id, GONE, 0.0, 0.0))
 
     def position(self, id: int, progress: float) -> Point:
+        """Where an entity is, with this share of its delay behind it."""
         if id in self.spots:
             return self.points[self.spots[id] % len(self.points)]
         x, y = (axis.at(progress * self.length) for axis in self.axes)

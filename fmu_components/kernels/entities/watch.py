@@ -36,16 +36,19 @@ class Watch(Stateful, tag="watch", fields="scene"):
         self.number = 0
 
     def lined_up(self, now: float, id: int) -> None:
+        """Hear that an entity has to wait."""
         if self.scene is not None:
             self.scene.line_up(id, now)
 
     def entered(self, entity: Any) -> None:
+        """Hear that an entity has come in, or that its delay has begun."""
         if self.on_enter is not None:
             self.on_enter(entity)
 
     def ended(
         self, now: float, id: int, how: str, created: float, arrived: float, started: float | None, entity: Any
     ) -> None:
+        """Hear that a visit is over."""
         if self.scene is not None and how != REJECTED:
             self.scene.leave(id, now)
         if self.log is not None:
