@@ -21,7 +21,10 @@ UNLIMITED = 2**30 - 1
 """More than fits in memory. Python compares such small integers several times faster than with infinity."""
 
 _IDLE = 2**32
-"""A level is the number of entities, and this much for each place that is idle though one waits."""
+"""A level is the number of entities, and this much for each place that is idle though one waits.
+
+Each that is inside beyond a lowered capacity counts as minus one such place.
+"""
 
 
 class Delay(Station, tag="delay", fields="_queue_capacity _line inside finished timers outages"):
