@@ -12,9 +12,6 @@ from support import ROOT, block, command, fmu, network, table, visits
 
 from fmu_components import InputError, SimulationError, simulate, sweep
 from fmu_components.systems.cache import BlockBuilder
-from fmu_components.systems.plan import Plan
-from fmu_components.systems.simulation import run
-from fmu_components.systems.unobserved import warn_of_unobserved
 
 GATE = str(ROOT / "tests" / "blocks" / "gate.py")
 
@@ -511,9 +508,7 @@ def test_a_time_of_no_entities_counts_in_no_statistic(caplog):
     runs = sweep(system, {"d.delayTime": ["3", "50"]}, statistics=["min", "mean"], workers=1).runs
     for name in ("min", "mean"):
         assert runs[f"{name}(k.meanTimeInSystem)"].tolist() == approx([3, np.nan], nan_ok=True)
-    with Plan(system.overridden({"d.delayTime": "50"})) as plan:
-        run(plan, [])
-        warn_of_unobserved(plan)
+    simulate(system, {"d.delayTime": "50"})
     assert "no entity has been counted for k.meanTimeInSystem" in caplog.text
 
 

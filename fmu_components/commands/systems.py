@@ -16,6 +16,7 @@ from ..systems.plan import Plan
 from ..systems.results import CsvWriter, Observer
 from ..systems.simulation import run
 from ..systems.system import System
+from ..systems.unobserved import warn_of_unobserved
 from .options import chosen_system
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def run_system(options: Namespace) -> None:
             log = options.entity_log and outputs[options.entity_log]
             watchers, on_start = ([report.between_steps], report.begin) if report else ([], None)
             run(plan, observers, watchers, log, on_start, keeper=writer)
+            warn_of_unobserved(plan)
         except (SimulationError, KeyboardInterrupt) as error:
             failure = error  # the rows so far are still drawn
         if envelope and envelope.count:

@@ -21,6 +21,7 @@ from .plan import Plan
 from .results import Collector, Observer
 from .system import System
 from .system_file import load
+from .unobserved import warn_of_unobserved
 
 
 def simulate(
@@ -42,6 +43,7 @@ def simulate(
         except SimulationError as error:
             error.result = collector.structured()
             raise
+        warn_of_unobserved(plan)
         return collector.structured()
 
 
