@@ -68,7 +68,7 @@ class EntityDelay(EntityBlock, tag="EntityDelay", fields=""):
         station, compiled = self.station, self.expressions.compiled
         station.delay_time = (lambda _: inf) if self.holdUntilReleased else compiled("delayTime")
         if self.timeToFailure.strip() and self.timeToRepair.strip():
-            station.outages.time_to_failure = compiled("timeToFailure", of_entity=False)
+            station.outages.time_to_failure = self.expressions.time_to_event("timeToFailure")
             station.outages.time_to_repair = compiled("timeToRepair", of_entity=False)
 
     def check(self) -> None:
@@ -79,8 +79,8 @@ class EntityDelay(EntityBlock, tag="EntityDelay", fields=""):
 
     def take_settings(self) -> None:
         super().take_settings()
-        if bool(self.down) != self.station.down:
-            self.station.switch(off=bool(self.down))
+        if (is_down := self.down != 0) != self.station.outages.is_switched_off:
+            self.station.switch(off=is_down)
 
     def take_commands(self) -> None:
         self.room.take_command(self._obey)

@@ -1,14 +1,13 @@
 """Entities that wait until the next station, or the departure limit, lets them go."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
 
 from ...core.clock import NEVER
 from ...core.errors import InputError
-from .line import Discipline, Line, PriorityLine, QuickLine, Row, line_for, own_priority
-from .station import Rank, Station, Visit
+from .line import Discipline, Line, PriorityLine, QuickLine, Rank, Row, line_for, own_priority
+from .station import Station, Visit
 from .watch import PREEMPTED, TIMED_OUT, Record, still_waiting
 
 
@@ -53,7 +52,7 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         size = len(self._line.entries)
         if size < self._capacity or self.preemption or (not size and self.exit.is_open(id, entity)):
             return True
-        self.entrance.has_refused = True
+        self.entrance.has_refused = True  # as `refuse` does, without the call
         return False
 
     def forget(self, id: int) -> None:
@@ -78,43 +77,40 @@ class Queue(Station, tag="queue", fields="timeout preemption timed_out preempted
         """To a newcomer."""
         if self.preemption and self.size > self._capacity:
             self.preempted += 1
-            self._drop(self._indexed_line().tail()[0], PREEMPTED)
-        self.arm()
+            self._drop(self._withdraw(self._indexed_line().tail()[0]), PREEMPTED)
+        if len(self._line.entries) == 1:  # or an older one has set it
+            self.alarm.arm()
         if self.exit.target and self.exit.target.is_choosy:  # the newcomer may be first, and bound for another exit
             self.wake()
 
     def flow(self, now: float) -> None:
         admits = self.exit.admits
         while entries := self._line.entries:
-            is_quick = type(entries) is deque  # two calls fewer, on the way of most entities
-            id, since, created, entity = entries[0] if is_quick else self._line.head()
+            id, since, created, entity = self._line.head()
             if admits is not None and not admits(id, entity):
                 return
             self.book(now, len(entries))
-            entries.popleft() if is_quick else self._line.pop()  # type: ignore[union-attr]
+            self._line.pop()
             self.send(id, created, since, entity)
 
     def blocked_rank(self) -> Rank | None:
-        if not self._line.entries:
-            return None
-        id, since, _, _ = self._line.head()
-        return -self._line.priority(id), since
+        return self._line.head_rank() if self._line.entries else None
 
     def waits_for(self) -> list[Station]:
         is_held = self.size or (self.entrance.has_refused and not self._capacity)
         return self.exit.blockers() if is_held and self.alarm_time() >= NEVER else []
 
     def alarm_time(self) -> float:
-        return self._line.oldest()[1] + self.timeout if self._line.entries and self.timeout < NEVER else inf
+        return self._line.oldest()[1] + self.timeout if self.timeout < NEVER and self._line.entries else inf
 
     def ring(self, now: float, due: float) -> None:
-        self.tick()
+        self.book(now, len(self._line.entries))
         self.timed_out += 1
-        self._drop(self._line.oldest()[0], TIMED_OUT)
+        self._drop(self._line.pop_oldest(), TIMED_OUT)
         self.flow(now)
 
-    def _drop(self, id: int, how: str) -> None:
-        _, since, created, entity = self._withdraw(id)
+    def _drop(self, row: Row, how: str) -> None:
+        id, since, created, entity = row
         self.discard(id, how, created, since, entity)
 
     def entities(self) -> list[Visit]:
