@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from itertools import product
 from xml.etree import ElementTree
 
 import pytest
@@ -14,6 +15,7 @@ from fmu_components import InputError, build, simulate
 from fmu_components.cli import main
 from fmu_components.conformance.driver import unpacked
 from fmu_components.conformance.hosts import Experiment, execute, in_omsimulator
+from fmu_components.packaging.archives import unpack, zipped
 
 HEAD = "from fmu_components.slave import *\n"
 
@@ -207,3 +209,14 @@ def test_installed_elsewhere_with_the_example_plugin(source, tmp_path):
             tmp_path,
         )
         assert (printed + (tmp_path / "out.csv").read_text()).splitlines()[-1].startswith(last)
+
+
+def test_an_archive_with_any_byte_damaged_unpacks_or_is_refused(tmp_path):
+    data, refused = zipped({"é/a.txt": b"some text"}), 0
+    for place, byte in product(range(len(data)), (b"\0", b"\x7f", b"\xff")):
+        (tmp_path / "a.zip").write_bytes(data[:place] + byte + data[place + 1 :])
+        try:
+            unpack(tmp_path / "a.zip", tmp_path / f"{place}-{byte[0]}")
+        except InputError:
+            refused += 1
+    assert refused > 100

@@ -1,5 +1,6 @@
 """Writing files and archives so that an interruption leaves nothing broken, and unpacking archives safely."""
 
+import errno
 import os
 import secrets
 import zipfile
@@ -13,6 +14,9 @@ from ..core.errors import InputError
 
 MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_ENTRIES = 200_000
+
+_SIGNS_OF_DAMAGE = (None, errno.EINVAL, errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG)
+"""A bad stream, a negative offset, or names that no folder can hold."""
 
 
 @contextmanager
@@ -68,5 +72,8 @@ def unpack(path: Path, folder: Path) -> None:
             archive.extractall(folder)
     except FileNotFoundError:
         raise InputError(f"there is no file {path}") from None
-    except (zipfile.BadZipFile, ZlibError, NotImplementedError, RuntimeError, EOFError) as error:
+    except (zipfile.BadZipFile, ZlibError, RuntimeError, EOFError, IndexError, ValueError, OSError) as error:
+        is_the_machines = isinstance(error, OSError) and error.errno not in _SIGNS_OF_DAMAGE
+        if is_the_machines or isinstance(error, InputError):
+            raise
         raise InputError(f"{path} is not a readable archive: {error}") from None
