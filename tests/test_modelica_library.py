@@ -12,12 +12,15 @@ from support import SCRATCH, TANK, command
 from fmu_components.conformance.hosts import program, run_omc
 from fmu_components.packaging.registry import installed_blocks
 
+OWN_QUEUE = "from fmu_components.blocks import entity_queue\nclass OwnQueue(entity_queue.EntityQueue): 'A queue.'\n"
+
 
 @cache
 def library():
     """The command that loads it, from another folder than the one that it was written to."""
     program("omc")
-    done = command("modelica", *installed_blocks(), TANK, "--output", SCRATCH / "written")
+    (SCRATCH / "own_queue.py").write_text(OWN_QUEUE)
+    done = command("modelica", *installed_blocks(), TANK, SCRATCH / "own_queue.py", "--output", SCRATCH / "written")
     assert done.stdout.strip() == str(SCRATCH / "written" / "FMUComponents" / "package.mo"), done.stderr
     shutil.move(SCRATCH / "written", SCRATCH / "moved here")
     return f'loadFile("{SCRATCH}/moved here/FMUComponents/package.mo");'
@@ -36,6 +39,9 @@ def test_every_model_is_balanced_and_has_an_icon_and_documentation(tmp_path):
         "Stocks.Conveyor",
         "Stocks.SimpleConveyor",
         "Stocks.DelayN",
+        "Converters.DelayFixed",
+        "Converters.DelayInformation",
+        "Converters.SmoothN",
     ]
     asks = "checkModel(@); getDocumentationAnnotation(@); getIconAnnotation(@);"
     output = run_omc(
@@ -44,7 +50,13 @@ def test_every_model_is_balanced_and_has_an_icon_and_documentation(tmp_path):
     assert (
         output.count("completed successfully") == output.count("<html><p>") == output.count("Rectangle(") == len(names)
     )
-    assert "Error" not in output and "fixed=false" not in output.replace(" ", "")
+    assert "Error" not in output
+
+
+def test_a_tunable_parameter_gets_no_warning(tmp_path):
+    source = "model M FMUComponents.PureDelay p(delayTime = 2, inflow = 1); end M;"
+    output = run_omc(tmp_path, [], source, library() + "translateModel(M); getErrorString();")
+    assert (tmp_path / "M.c").exists() and "fixed = false" not in output
 
 
 def test_a_supply_line_with_feedback_needs_no_dummy_equations():
@@ -78,8 +90,11 @@ def test_an_input_that_nothing_else_resolves():
 
 
 def test_entities_pass_through_one_connection_each():
-    body = """L.EntitySource parts; L.EntityQueue line; L.EntityDelay oven(delayTime = "2.5", capacity = 2);
-    equation connect(parts.exit, line.entrance); connect(line.exit, oven.entrance);"""
+    """The plugins' FMU has its own copy of our code, and still hands entities on at once."""
+    body = """L.EntitySource parts; L.OwnQueue a, b; L.EntityQueue line;
+      L.EntityDelay oven(delayTime = "2.5", capacity = 2);
+    equation connect(parts.exit, a.entrance); connect(a.exit, b.entrance); connect(b.exit, line.entrance);
+      connect(line.exit, oven.entrance);"""
     result = simulated(body, 21.2)
     leaves = [result["time"][result["oven.departures"] >= k][0] for k in range(1, 16)]
     assert leaves == approx([3.5 + k % 2 + k // 2 * 2.5 for k in range(15)], abs=1e-7)
@@ -114,15 +129,48 @@ def test_a_stock_sits_between_flows():
     assert result["transit.y"] == approx(4.02 + 3 * np.clip(time - 1, 0, 2.01), abs=1e-6)
 
 
-def test_settings_and_odd_text(tmp_path):
+def test_stocks_and_converters_start_as_the_global_settings_say():
+    """The settings are another library's, with an enumeration of their own and more parameters than we read."""
+    settings = """type Options = enumeration(Free, FixedValue, SteadyState);
+      model Settings parameter Real dt = 0.25; parameter Options init = Options.FixedValue; end Settings;"""
+    stocks = {name: name for name in ("PureDelay", "Conveyor", "SimpleConveyor", "DelayN")}
+    stocks["own"] = "PureDelay"
+    body, equations = "inner Settings modelSettings(init = Options.SteadyState);", ""
+    for name, block in stocks.items():
+        start = ", init = Options.FixedValue" if name == "own" else ""
+        body += f"Source to{name}(rate = 2); Drain from{name}; L.Stocks.{block} s{name}(delayTime = 2.01{start});"
+        equations += f"connect(to{name}.port, s{name}.inflow); connect(s{name}.outflow, from{name}.port);"
+    result = simulated(f"{body} L.Converters.SmoothN seen(u = 7); equation {equations}", 5, FLOWS + settings)
+    assert result.pop("sown.y2") == approx(2 * np.minimum(result["time"], 2.01), abs=1e-6)
+    for name in list(stocks)[:-1]:
+        assert result[f"s{name}.y1"] == approx(4.02), name
+    assert result["seen.y"] == approx(7)
+
+
+FLAGS = """    a, b, c = (Input(False, "In.") for _ in range(3))
+    p, q, r = (Output(False, "Out.") for _ in range(3))
+    bits = Output(0, "The inputs as a number.")
+    def step(self, dt):
+        self.p, self.q, self.r, self.bits = self.a, self.b, self.c, self.a + 2 * self.b + 4 * self.c
+"""
+
+
+def test_settings_odd_text_and_several_booleans(tmp_path):
     program("omc")
     plugin = 'from fmu_components.slave import *\nclass Odd(Block):\n    """Says "hi" <b> & \\\\ bye."""\n'
-    (tmp_path / "odd.py").write_text(plugin + '    fmu = Output(1.0, "A \\"name\\".")\n    def step(self, dt): pass\n')
-    assert command("modelica", "odd.py", "--name", "Mine", folder=tmp_path).returncode == 0
+    (tmp_path / "odd.py").write_text(plugin + '    fmu = Output(1.0, "A \\"name\\".")\n' + FLAGS)
+    done = command("modelica", "odd.py", "--name", "Mine", folder=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "would garble the Boolean b." in command("build", "odd.py", folder=tmp_path).stderr
     assert command("modelica", "PureDelay", "--set", "nOutflows=2", folder=tmp_path).returncode == 0
     loads = f'loadFile("{tmp_path}/Mine/package.mo"); loadFile("{tmp_path}/FMUComponents/package.mo");'
-    source = "model M Mine.Odd o; FMUComponents.PureDelay p(weights_2 = 3); equation p.inflow = 4 * o.fmu; end M;"
-    assert Compiled(source, 0, 2, [], before=loads).run()["p.splitOutflow_2"][-1] == approx(3)
+    source = """model M Mine.Odd o; FMUComponents.PureDelay p(weights_2 = 3);
+    equation p.inflow = 4 * o.fmu; o.a = time < 0.5; o.b = time > 1; o.c = time > 0.5 and time < 1.5; end M;"""
+    result = Compiled(source, 0, 2, [], before=loads).run()
+    assert result["p.splitOutflow_2"][-1] == approx(3)
+    rows = np.searchsorted(result["time"], [0.25, 0.75, 1.25, 1.75])
+    assert result["o.bits"][rows].tolist() == [1, 4, 6, 2]
+    assert [result[f"o.{name}"][rows].tolist() for name in "pqr"] == [[1, 0, 0, 0], [0, 0, 1, 1], [0, 1, 1, 0]]
     assert "&lt;b&gt; &amp;" in (tmp_path / "Mine" / "package.mo").read_text()
 
 

@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 
 from ..core.errors import InputError, explain
 from ..core.stateful import BUNDLE_PREFIX, class_path
-from ..fmi import description2, description3, modelica, references
+from ..fmi import description2, description3, references
+from ..fmi.modelica_names import obstacles
 from ..fmi.terminals import terminals_and_icons
 from ..slave.component import SlaveComponent
 from . import documentation, locate, runtime
@@ -23,6 +24,9 @@ from .launchers import launcher_files, this_platform
 from .own_code import OWN_PACKAGES, Files, own_bytecode, own_sources
 from .plugin_files import import_file
 from .registry import make_component
+
+GARBLED = "OpenModelica's importFMU would garble the Boolean"
+"""The start of a warning."""
 
 _HERE = Path(__file__).parent
 _PRINTABLE = b"\t\n\r" + bytes(range(32, 256))
@@ -128,10 +132,17 @@ def _as_xml(root: ElementTree.Element) -> bytes:
 
 def _check_for_modelica(component: SlaveComponent) -> None:
     """Refuse a block that OpenModelica could not import. Any other slave is built as it is, with a warning."""
-    for obstacle in modelica.obstacles(component.variables):
+    for obstacle in obstacles(component.variables):
         if component.model.is_block:
             raise InputError(obstacle)
         warnings.warn(f"OpenModelica will not import this FMU: {obstacle}", stacklevel=1)
+    inputs, outputs = (
+        [v.name for v in component.variables if (v.causality, v.type) == (side, "Boolean")]
+        for side in ("input", "output")
+    )
+    if garbled := [*inputs[1:], *outputs]:
+        remedy = "For that host, use `fmu-components modelica` or Integers"
+        warnings.warn(f"{GARBLED} {garbled[0]}. {remedy}", stacklevel=1)
 
 
 def _can_save(component: SlaveComponent) -> bool:

@@ -1,6 +1,7 @@
 """Inputs for the attributes of arriving entities."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 from ...core.errors import unknown
@@ -20,7 +21,7 @@ class EntityAttributes(Part, tag="entity attributes", fields=""):
     entity_priority = Input(ATTRIBUTES["priority"], "An attribute; the highest is first.", name="entity.priority")
     overrides = Parameter("", "The attributes whose inputs count even if an entity brings its own: 'size priority'.")
 
-    unsaved = ("inputs",)
+    unsaved = ("pick", "absent")
 
     def __init__(self, core: EntityStation) -> None:
         self.core = core
@@ -31,19 +32,21 @@ class EntityAttributes(Part, tag="entity attributes", fields=""):
             if name not in ATTRIBUTES:
                 yield Input(0.0, _ABOUT, name=PREFIX + name)
 
-    def values(self) -> dict[str, float]:
-        """What the inputs are now."""
-        return {name: getattr(self, attribute) for name, attribute in self.inputs.items()}
+    def entity(self) -> Entity:
+        """One with the attributes that the inputs have now."""
+        return self.pick(vars(self))
 
     def connect(self) -> None:
         """Call this once the columns are known."""
-        held = self.assembly.held.items()
-        self.inputs = {name.removeprefix(PREFIX): v.attribute for name, (v, holder) in held if holder is self}
-        del self.inputs["overrides"]
+        core, held = self.core, self.assembly.held.items()
+        inputs = {name.removeprefix(PREFIX): v.attribute for name, (v, holder) in held if holder is self}
+        del inputs["overrides"]
+        self.absent = None
+        self.pick: Callable[[Any], Entity] = itemgetter(*(inputs.get(c, "absent") for c in core.columns[: core.width]))
         for name in self.overrides.split():
-            if name not in self.inputs:
-                raise unknown("attribute in overrides", name, self.inputs)
-        imposed = [(self.core.columns.index(name), self.inputs[name]) for name in self.overrides.split()]
+            if name not in inputs:
+                raise unknown("attribute in overrides", name, inputs)
+        imposed = [(core.columns.index(name), inputs[name]) for name in self.overrides.split()]
 
         def stamp(entity: Entity) -> Entity:
             values = list(entity)
@@ -51,4 +54,4 @@ class EntityAttributes(Part, tag="entity attributes", fields=""):
                 values[column] = getattr(self, attribute)
             return tuple(values)
 
-        self.core.station.entrance.stamp = stamp if imposed else None
+        core.station.entrance.stamp = stamp if imposed else None
