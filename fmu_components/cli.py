@@ -66,6 +66,7 @@ def _add_system_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time-unit", metavar="UNIT", help="what a time of 1 means; by default the time column's unit")
     parser.add_argument("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates do not show it")
     parser.add_argument("--time-zone", metavar="ZONE", help="that of dates with none and of results, as Europe/Berlin")
+    parser.add_argument("--row-length", type=float, metavar="TIME", help="how long a row's flow lasts at most, or inf")
     parser.add_argument("--interpolate", action="store_true", default=None, help="join the table's rows linearly")
     for name in ("start-time", "stop-time", "warm-up"):
         parser.add_argument(f"--{name}", type=_time, metavar="TIME", help="a number or a date")

@@ -288,10 +288,3 @@ def test_an_export_with_dates_from_the_command_line(tmp_path):
     with (tmp_path / "out.csv").open() as file:
         *_, last = csv.DictReader(file)
     assert [float(last[f"cumulativeOutflow[{item}]"]) for item in (7, 12)] == approx([72, 72])
-
-
-@pytest.mark.parametrize(("last", "warnings"), [(7, 1), (0, 0)])
-def test_an_export_that_leaves_out_weeks_with_no_orders_is_noticed(last, warnings, caplog):
-    orders = {"time": [0, 1, 2, 0, 2], "Article": list("AAABB"), "inflow": [1, 2, 3, 5, last]}
-    simulate("PureDelay", input=orders, lanes="Article")
-    assert caplog.text.count("add rows with 0 where nothing flows") == warnings

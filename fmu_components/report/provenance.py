@@ -58,7 +58,7 @@ def settings(plan: Plan, request: Request) -> list[Setting]:
         "midpoint": system.midpoint is not None and _text(system.midpoint),
         "seed": str(system.seed) if system.seed is not None else is_random and "none, so each block has its own",
         "interpolate": has_table and _text(system.interpolate),
-        **{key: getattr(system, key) for key in ("lanes", "sheet", "date_order", "time_zone")},
+        **{key: getattr(system, key) for key in ("lanes", "sheet", "row_length", "date_order", "time_zone")},
         **{key: _pairs(getattr(system, key)) for key in ("columns", "where", "initial")},
         "record": " ".join(system.record or ()),
     }

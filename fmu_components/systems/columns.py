@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from ..core.arrays import in_lane, split_lane
 from ..core.errors import InputError, at
 from ..core.units import SECOND, Linear
-from ..core.variables import MAX_INTEGER, Value
+from ..core.variables import MAX_INTEGER, Role, Value
 from ..engine.feed import InputTable
 from ..engine.jumps import FREE_JUMPS
 from ..engine.ports import Port, qualified
 from .connections import Connections
+from .gaps import Pauses, refuse_unclear_gaps
 from .long_table import Spread
 from .numbers import is_long, long_integers
 from .repeats import refuse_lost_rows, refuse_several_series
@@ -23,14 +24,10 @@ from .sheets import plain, split_unit
 from .system import System
 from .table import Table
 from .timeline import Timeline
-from .units import in_time_unit, named_unit, scaled
+from .units import in_time_unit, named_unit, scaled, split_rate
 
 _JITTER = 0.1
 """A logger's rows are evenly spaced if no more than this share of them is off by more than this share."""
-_HELD_FLOW = (
-    "some lanes have no row at some times, and {!r} is never 0. A flow goes on until its lane's next row, "
-    "so add rows with 0 where nothing flows"
-)
 
 
 class Series(NamedTuple):
@@ -147,15 +144,22 @@ class Columns:
             remedy = "" if column in self.table.meant else " Or map the columns to read, as in --column Qty=inflow"
             raise InputError(f"{self.table.name}: column {heading!r}: {str(error).rstrip('.')}.{remedy}") from None
 
-    def inputs(self, times: NDArray[np.float64], *, interpolate: bool) -> Drive:
+    def inputs(self, times: NDArray[np.float64], *, interpolate: bool, row_length: float | None) -> Drive:
         """What the table sets. `times` are those of its rows, on the run's clock."""
-        table, drive = self.table, Drive(times, {}, {}, {})
+        table = self.table
         used = self.used(self._can_be_set, is_strict=table.is_strict)
         reals = [c for c in used if all(self.members.variable(port).type == "Real" for port in self._ports_at(c)[:1])]
         summed = [column for column in reals if not any(map(self._is_signal, self._ports_at(column)[:1]))]
         refuse_lost_rows(table, summed, [column for column in used if column not in reals], interpolate=interpolate)
+        flows = [] if interpolate else [column for column in reals if self._is_flow(column)]
+        if row_length and not flows:
+            raise InputError("row_length has no effect, since the table holds no flow from row to row. Remove it")
+        for column in () if row_length else flows:
+            refuse_unclear_gaps(table, column, self.time)
+        pauses = Pauses(table, times, row_length)
+        drive = Drive(pauses.times, {}, {}, {})
         with at(table.name):
-            spread = Spread(times, table.lanes, interpolate=interpolate) if table.labels else None
+            spread = Spread(pauses.times, pauses.lanes, interpolate=interpolate) if table.labels else None
         for column in used:
             numbers = table.numbers(column)
             with at(f"{table.name}: column {table.heading(column)!r}"):
@@ -166,8 +170,7 @@ class Columns:
                     for port in ports:
                         self.connections.claim(port, drive.start_values if port in drive.start_values else drive.fed)
                     cells = self._checked(self.converted(numbers, column, ports), column, first)
-                    if spread and column in summed and not interpolate and self._has_no_pauses(spread, cells, first):
-                        table.mention(logging.WARNING, _HELD_FLOW.format(table.heading(column)))
+                    cells = pauses.cells(cells, is_flow=column in flows)
                     if spread:
                         self._share_out(spread, cells, ports, drive, interpolate)
                     else:
@@ -196,9 +199,12 @@ class Columns:
         else:
             raise InputError(f"rows of one time differ, but {members.lanes.shown(ports[0])} has no lanes to take them")
 
-    def _has_no_pauses(self, spread: Spread, cells: NDArray[Any], port: Port) -> bool:
-        """Whether a flow looks like an export that leaves out the periods with no orders."""
-        return self._lone_name(port).variable in FLOWS and bool(cells.all()) and spread.skips_rows()
+    def _is_flow(self, column: int) -> bool:
+        """A formula's input is one if its column has the unit of one."""
+        for port in self._ports_at(column)[:1]:
+            is_rate = self.members.variable(port).role == Role.REQUIRED and split_rate(self.table.sheet.unit(column))
+            return self._lone_name(port).variable in FLOWS or bool(is_rate)
+        return False
 
     def _lone_name(self, port: Port) -> Port:
         return Port(port.component, self.members.models[port.component].lane_of(port.variable)[0])

@@ -13,8 +13,6 @@ from ..core.errors import InputError
 log = logging.getLogger("fmu_components")
 
 MAX_CELLS = 50_000_000
-_UNEVEN = 3.5
-"""From one working day to the next it may be three times as long as usual."""
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -81,12 +79,6 @@ class Spread:
             slopes = np.divide(cells[self._next] - cells, spans, out=np.zeros(len(cells)), where=spans > 0)
             values += slopes[rows] * (self.times - times[rows])
         return np.where(rows < 0, np.array(starts, cells.dtype)[:, None], values)
-
-    def skips_rows(self) -> bool:
-        """Whether the times are a regular series, such as weeks, in which a lane leaves some out between its rows."""
-        gaps = np.diff(np.unique(self.times))
-        is_regular = len(gaps) > 1 and gaps.max() < _UNEVEN * gaps.min()
-        return bool(is_regular and (self._slots[self._next] > self._slots + 1).any())
 
     def common(self, cells: Numbers) -> Numbers | None:
         """The one value of all lanes at each time, if they agree."""

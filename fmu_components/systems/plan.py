@@ -192,7 +192,7 @@ class Plan:
         """Settle the unit of time and the dates, which the components are made with."""
         for key in (
             key
-            for key in ("columns", "where", "sheet")
+            for key in ("columns", "where", "sheet", "row_length")
             if getattr(system, key) and system.input is None and not measured
         ):
             raise InputError(f"{key} has no effect, since there is no input table. Give one, or remove it")
@@ -225,7 +225,7 @@ class Plan:
     def _feed(self, table: Table) -> Series:
         columns = Columns(table, self.connections, self.given, self.timeline)
         times, fed, start_values, begins = columns.inputs(
-            self.timeline.times(table), interpolate=self.system.interpolate
+            self.timeline.times(table), interpolate=self.system.interpolate, row_length=self.system.row_length
         )
         self.fed, self.fed_units, self._set_by_table = list(fed), columns.units, list(start_values)
         self._begins = {port: begins.get(port, times[0]) for port in fed}

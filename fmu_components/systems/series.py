@@ -42,6 +42,7 @@ def delayed(
         record=["cumulativeOutflow" if is_flow else "y"],
         time_unit=time_unit,
         interpolate=interpolate,
+        row_length=np.inf if is_flow and not interpolate else None,  # as in the result
     )
     if index.nunique() < 2:
         raise InputError("the series needs rows at two or more times")

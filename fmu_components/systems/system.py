@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from math import isfinite
+from math import inf, isfinite
 from os import PathLike
 from typing import Any
 
@@ -61,6 +61,8 @@ class System:
     time_zone: str | None = None
     midpoint: bool | None = None
     """Whether a stock's level is handed on as it will be halfway through a step. By default only with no step_size."""
+    row_length: float | None = None
+    """For how long a flow in the input lasts at most. After that it is 0 until the next row."""
     changed: Sequence[str] = ()
     """The variables that have been given a value for this run, which then has to have an effect."""
     ssp: Any = None
@@ -84,6 +86,8 @@ class System:
             _require(
                 value is None or value > 0 or key.endswith(("time", "up")), f"{key} = {value!r}", "use a number above 0"
             )
+        is_length = self.row_length in (None, inf) or (_is_number(self.row_length) and (self.row_length or 0) > 0)
+        _require(is_length, f"row_length = {self.row_length!r}", "use a number above 0, or inf")
         for key in ("conserve", "interpolate"):
             _require(isinstance(getattr(self, key), bool), f"{key} = {getattr(self, key)!r}", "use true or false")
         _require(isinstance(self.midpoint, bool | None), f"midpoint = {self.midpoint!r}", "use true or false")

@@ -50,6 +50,7 @@ class Table:
                 {self.sheet.find(heading): unit for heading, meant in columns.items() if (unit := split_unit(meant)[1])}
             )
             picked = [self._pick(heading, value) for heading, value in where.items()]
+            self.is_picked = bool(picked)
             self.labels: list[str] = []
             self.lanes = np.zeros(len(self.sheet.rows), np.int64)
             """For each row, its place in `labels`. Those of a lane are together."""
