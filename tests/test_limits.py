@@ -141,6 +141,26 @@ def test_a_stray_cell_in_a_workbook(tmp_path):
     assert "a sheet reaches to XFD1048576" in refused(tmp_path, "run", "PureDelay", "--input", "in.xlsx")
 
 
+def test_a_stray_cell_in_an_ods(tmp_path):
+    def row(*cells, repeated=1):
+        return f'<table:table-row table:number-rows-repeated="{repeated}">{"".join(cells)}</table:table-row>'
+
+    def save(*rows):
+        with zipfile.ZipFile(tmp_path / "in.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="S">{"".join(rows)}</table:table>')
+
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    empty = '<table:table-cell table:number-columns-repeated="1000"/>'
+    rows = [row(text("time"), text("inflow")), row(number(0), number(1)), row(number(2), number(3))]
+    save(*rows, row(empty, repeated=90_000))
+    assert simulate("Stock", input=tmp_path / "in.ods")["load"][-1] == pytest.approx(2)
+    save(*rows, row(empty, repeated=90_000), row(empty, number(1)))
+    assert "a sheet reaches to ALM90004" in refused(tmp_path, "run", "Stock", "--input", "in.ods")
+
+
 @pytest.mark.parametrize(
     ("name", "values", "text"),
     [

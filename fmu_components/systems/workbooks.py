@@ -13,10 +13,12 @@ from ..core.errors import InputError
 from ..packaging.archives import MAX_UNPACKED_BYTES
 
 MAX_SHEET_CELLS = 50_000_000
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _CELL = re.compile(rb"""[<:]c (?:[^<>]* )?r=["']([A-Z]{1,3})(\d{1,12})["'][^<>]*(?<!/)>(?!</c>)""")
 """One of an .xlsx that has more than a format."""
+_ODS_ELEMENT = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?([\s/][^<>]*|)>")
+_REPEATED = re.compile(rb"""-repeated=["'](\d{1,18})""")
 
 
 def read_workbook(data: bytes) -> dict[str, Any]:
@@ -41,17 +43,44 @@ def _check_size(data: bytes) -> None:
     with zipfile.ZipFile(BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES} bytes")
-        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            columns, row = set(), 0
-            for cell in _CELL.finditer(archive.read(name)):
-                columns.add(cell[1])
-                row = max(row, int(cell[2]))
-            last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
-            if reduce(lambda number, letter: 26 * number + letter - 64, last, 0) * row > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"a sheet reaches to {last.decode()}{row}, which is over {MAX_SHEET_CELLS:,} cells. "
-                    "Clear any stray ones, or save it as CSV"
-                )
+        for name in archive.namelist():
+            reach = _xlsx_reach if name.startswith("xl/worksheets/") else _ods_reach if name == "content.xml" else None
+            for row, column in reach(archive.read(name)) if reach else ():
+                if row * column > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"a sheet reaches to {_letters(column)}{row}, which is over {MAX_SHEET_CELLS:,} cells. "
+                        "Clear any stray ones, or save it as CSV"
+                    )
+
+
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+
+
+def _xlsx_reach(sheet: bytes) -> Iterator[tuple[int, int]]:
+    """The last row and column with a value."""
+    columns, row = set(), 0
+    for cell in _CELL.finditer(sheet):
+        columns.add(cell[1])
+        row = max(row, int(cell[2]))
+    last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
+    yield row, reduce(lambda number, letter: 26 * number + letter - 64, last, 0)
+
+
+def _ods_reach(content: bytes) -> Iterator[tuple[int, int]]:
+    """The same for each sheet, as far as it has been read. One element may stand for many rows or cells."""
+    row = column = widest = 0
+    for element in _ODS_ELEMENT.finditer(content):
+        kind, attributes = element.groups()
+        count = int(found[1]) if b"repeated" in attributes and (found := _REPEATED.search(attributes)) else 1
+        if not kind:
+            row = widest = 0
+        elif kind == b"-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value-type" in attributes:
+                yield row, (widest := max(widest, column))
 
 
 def filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
