@@ -263,7 +263,7 @@ def test_material_is_not_multiplied_by_a_link():
 def test_a_table_with_too_many_times_is_refused():
     table = {"time": np.arange(60_000), "Article": np.arange(60_000) % 1000, "inflow": np.ones(60_000)}
     with pytest.raises(InputError, match="1,000 lanes at 60,000 different times are over 50,000,000 values"):
-        simulate("Stock", input=table, lanes="Article")
+        simulate("Stock", input=table, lanes="Article", row_length=np.inf)
 
 
 def test_a_failure_names_the_article():

@@ -53,6 +53,7 @@ class Instance:
     def __init__(self, name: str, unpacked: Unpacked) -> None:
         self.name, self.unpacked, self.is_fmi3 = name, unpacked, unpacked.description.is_fmi3
         self.errors: list[str] = []
+        self.has_erred = False
         self.is_running, self.uses_events = False, unpacked.description.has_event_mode
         self.number = next(_numbers)
         _listeners[self.number] = self
@@ -109,6 +110,7 @@ class Instance:
         text = (message or b"").decode(errors="replace").replace("##", "#").removeprefix(f"{self.name}: ")
         if status > WARNING:
             self.errors = [*self.errors[-2:], text]
+            self.has_erred |= status > DISCARD
         else:
             log.log(logging.WARNING if status else logging.INFO, "%s: %s", self.name, text)
 
@@ -146,7 +148,7 @@ class Instance:
         """End the run, if the FMU is still running."""
         if self.is_running and not self.unpacked.is_broken:
             self.is_running = False
-            for text in self.errors:  # which no failure has followed
+            for text in self.errors if self.has_erred else ():  # no failure has followed, to name them
                 log.warning("%s: %s", self.name, text)
             self.unpacked.is_broken = self.function("Terminate")(self.pointer) == FATAL
 
