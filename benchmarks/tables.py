@@ -48,7 +48,8 @@ def long_tables(earlier: Path | None) -> None:
             jobs += [_job(earlier, *RUN, "--step-size", 1, "-o", "out.csv")] if earlier else []
         ours, *peers = fastest(*jobs, repeats=3 if len(jobs) > 1 else 1)
         results = [cell for peer in peers for cell in (peer, faster(ours, peer, 2))]
-        row(f"{rows:,}", ours, peaks[0], *results, *[""] * (4 - len(results)))
+        memory = peaks[0] if rows > 100 else ""  # a small command shows the peak of this process, which started it
+        row(f"{rows:,}", ours, memory, *results, *[""] * (4 - len(results)))
 
     heading("The same with a million rows, in other forms; seconds", "form", "time")
     even, out = np.arange(1_000_000), ("-o", "out.csv")
