@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
+from support import fmu
 
 from fmu_components import System, simulate
 from fmu_components.cli import main
@@ -99,6 +100,13 @@ def test_a_smooth_signal_comes_out_smooth(delay):
     assert result["sum.load"] == approx(1 - np.cos(late), abs=0.002)
     with Plan(replace(system, stop_time=10)) as plan:
         assert not plan.is_held(plan.port("f.y")) and not plan.is_held(plan.port("it.y"))
+
+
+def test_the_built_fmu_is_as_smooth_as_the_block():
+    system = behind_a_formula("sin(time)", 2.01)
+    expected = simulate(system, stop_time=10)["it.y"]
+    system.components["it"] = {"fmu": fmu("DelayFixed"), "parameters": {"delayTime": 2.01}}
+    assert simulate(system, stop_time=10)["it.y"].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("expression", ["floor(time / 1.03)", "min(3, floor(time * 7))", "abs(time - 4.44)"])
