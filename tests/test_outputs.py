@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -134,6 +135,17 @@ class Slow(Block):
 """
 
 
+def is_alive(process):
+    """Python's own helpers for starting workers end just after their parent, and nobody may be there to reap them."""
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(100):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return False
+            time.sleep(0.01)
+        return True
+    return False
+
+
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_an_interrupted_sweep_keeps_its_runs_and_goes_on(number, code, tmp_path, monkeypatch):
     (tmp_path / "slow.py").write_text(SLOW)
@@ -145,7 +157,7 @@ def test_an_interrupted_sweep_keeps_its_runs_and_goes_on(number, code, tmp_path,
     message = process.communicate(timeout=30)[1]  # which ends only once the workers have let go of the pipe
     assert process.returncode == code and "Traceback" not in message and len(workers) >= 2
     if number != signal.SIGKILL:
-        assert not any(worker.is_running() for worker in workers) and not list(tmp_path.glob("fmu-components-*"))
+        assert not any(map(is_alive, workers)) and not list(tmp_path.glob("fmu-components-*"))
         assert "holds 2 of the 5 runs" in message
         assert (tmp_path / "runs.csv").read_text() == "k,seed,y\n1,1,1.0\n2,1,4.0\n"
     monkeypatch.setenv("GO", "")

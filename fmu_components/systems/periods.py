@@ -72,7 +72,7 @@ def periods_between(moments: Moments, zone: tzinfo | None, kind: str) -> Periods
         return None
     wall = on_the_wall(moments, zone)
     for ahead in (0, 1):  # the last days of months count back from the next
-        shifts = wall - (wall.astype(f"datetime64[{kind}]") + ahead)
+        shifts = wall - (wall.astype(f"datetime64[{kind}]") + np.array(ahead, f"timedelta64[{kind}]"))
         if (shifts == shifts[0]).all() and abs(shifts[0]) < np.timedelta64(28, "D"):
             return Periods(kind, shifts[0], zone)
     return None

@@ -32,7 +32,8 @@ def named_unit(name: str) -> Unit:
         return SECOND
     if len(name) > MAX_UNIT_LENGTH or re.search(r"\d\W*(\^|\*\*)", name):  # Pint would work out 9**9**9
         return Unit(name)
-    spelt = _PIECES.sub("count", re.sub(r"(?<=[a-zA-Z])(-\d|[234])\b", r"**\1", name))  # m3, kg.s-1
+    spelt = re.sub(r"(?<=\w)\.(?=[a-zA-Z])", "*", name)  # Modelica writes kg.s-1
+    spelt = _PIECES.sub("count", re.sub(r"(?<=[a-zA-Z])(-\d|[234])\b", r"**\1", spelt))
     try:
         zero, one, far = (_registry().Quantity(value, spelt).to_base_units() for value in (0.0, 1.0, _FAR))
     except Exception:  # Pint's parser raises no narrower kind
