@@ -70,7 +70,7 @@ def test_descriptions_and_terminals_pass_the_official_schemas(odd):
         for file, schema in files.items():
             etree.XMLSchema(file=schemas / f"fmi3{schema}.xsd").assertValid(etree.parse(unpacked(path).folder / file))
     assert unpacked(fmu3(BLOCKS / "heater.py")).details["power"].unit == "W"
-    assert fmu(BLOCKS / "works.toml").stat().st_size < 1_000_000
+    assert fmu(BLOCKS / "works.toml").stat().st_size < 1_100_000  # it holds the engine too
 
 
 def test_the_command_builds_the_same_bytes(tmp_path):
