@@ -75,11 +75,10 @@ def _allowances(couplings: Couplings, regular_steps: float, are_shown: bool) -> 
 
 def _for_lanes(most: float, share: float, width: int, widest: int) -> tuple[float, float]:
     """A block's allowance from that of one lane. More lanes have more jumps, and each step costs more."""
-    most = max(most, _FEW_JUMPS)
     if width == 1:
         return most, share
     thrift = min(1.0, _FEW_LANES / widest) ** 2
-    return most * width * thrift, max(share * width * thrift, min(share * width, 0.5))
+    return max(most, _FEW_JUMPS) * width * thrift, max(share * width * thrift, min(share * width, 0.5))
 
 
 class Jumps:

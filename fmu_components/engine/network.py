@@ -147,7 +147,7 @@ class Network:
 
     def read_once(self, wires: Iterable[Wire]) -> list[Wire]:
         """The same wires, but the second from an output copies what the first has put into a block."""
-        first: dict[Port | None, tuple[Any, str]] = {}
+        first: dict[Port, tuple[Any, str]] = {}
         shared = []
         for wire in wires:
             origin, target = wire[-1]
@@ -155,8 +155,8 @@ class Network:
                 shared.append(wire)
                 continue
             shared.append((*first.get(origin, wire[:2]), *wire[2:]))
-            if self.variable(target).type == "Real" and self.is_bare(target):
-                first.setdefault(origin, wire[2:4])
+            if origin not in first and self.variable(target).type == "Real" and self.is_bare(target):
+                first[origin] = wire[2:4]
         return shared
 
     def run(self, stages: Iterable[Stage], dt: float = 0.0) -> None:

@@ -51,7 +51,6 @@ class Members:
         self._cleanup = cleanup.enter_context(ExitStack())
         self._classes: dict[object, type] = {}
         self._unpacked: dict[Path, Unpacked] = {}
-        self._paths: dict[str, Path] = {}
         self._folders: dict[str, Unpacked] = {}
         self._through_ports = system.ssp.parameters if system.ssp else {}
         texts = [value for spec in system.components.values() for value in spec["parameters"].values()]
@@ -132,7 +131,6 @@ class Members:
         return name in self.blocks and hasattr(self.blocks[name].slave, "take_arrivals")
 
     def _add_fmu(self, name: str, path: Path, parameters: Mapping[str, Any]) -> None:
-        self._paths[name] = path
         self._folders[name] = _unpacked(path, self._unpacked, self._cleanup)
         self.fmus[name] = description = self._folders[name].description.sized(parameters)
         self.models[name], self.values[name] = description.model, {}
@@ -181,7 +179,7 @@ class Members:
         with ExitStack() as cleanup:
             copies: dict[Path, Unpacked] = {}  # a fatal error spoils all instances of one library
             folders = {
-                name: each if self.models[name].is_block else _unpacked(self._paths[name], copies, cleanup)
+                name: each if self.models[name].is_block else _unpacked(each.description.path, copies, cleanup)
                 for name, each in self._folders.items()
                 if name in names
             }
